@@ -1,0 +1,35 @@
+title: Recovering hidden geometry
+author: the rgg developers
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", _build, rgg, tests, README.md]
+bibtex_bibfiles: [book/references.bib]
+
+execute:
+  execute_notebooks: force
+  stderr_output: error
+  timeout: 300
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, dollarmath]
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.autosummary
+    - sphinx_proof
+    - sphinx-mathjax-offline
+  local_extensions:
+    offline_plotly: book/tools
+  config:
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    autosummary_generate: false
+    default_role: code
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_theme_options:
+      navbar_persistent: []
+    nb_execution_show_tb: true
+    nb_merge_streams: true
+    suppress_warnings: [mystnb.unknown_mime_type]

@@ -1,0 +1,41 @@
+"""Run chapters and store their text outputs, which nbval compares against.
+
+python book/tools/refresh.py book/*.ipynb
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+BULKY = ("image/png", "text/html", "application/vnd.plotly.v1+json")
+
+
+def refresh(path: Path) -> None:
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(
+        notebook,
+        kernel_name="python3",
+        resources={"metadata": {"path": path.parent}},
+        record_timing=False,
+        coalesce_streams=True,
+    ).execute()
+    notebook.metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    }
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        for output in cell.get("outputs", []):
+            for kind in BULKY:
+                output.get("data", {}).pop(kind, None)
+    nbformat.write(notebook, path)
+
+
+if __name__ == "__main__":
+    subprocess.run([sys.executable, "-m", "ruff", "format", "--quiet", *sys.argv[1:]], check=True)
+    for name in sys.argv[1:]:
+        print(name, flush=True)
+        refresh(Path(name))

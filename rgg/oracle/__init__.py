@@ -1,0 +1,1 @@
+"""Judges of a result against the hidden points. No estimator imports this."""

@@ -1,0 +1,72 @@
+"""The figures that more than one chapter, or a user, wants."""
+
+import html
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib import ticker
+
+# Okabe and Ito's palette, which readers with colour-blindness can tell apart.
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#555555"]
+
+
+def style() -> None:
+    """Give matplotlib the book's look."""
+    plt.rcParams.update({
+        "axes.prop_cycle": plt.cycler(color=PALETTE),
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlesize": 11,
+        "figure.constrained_layout.use": True,
+        "figure.dpi": 110,
+        "figure.figsize": (6.4, 3.8),
+        "legend.frameon": False,
+    })  # fmt: skip
+
+
+def cloud(points: np.ndarray, color: Any = None, ax: Any = None, **scatter: Any) -> Any:
+    """Scatter points to scale, without axes: in 3-D if `ax` is, or if it is None and the points are."""
+    if ax is None:
+        ax = plt.figure().add_subplot(projection="3d" if points.shape[1] > 2 else None)
+    shown = 3 if ax.name == "3d" else 2
+    padded = np.pad(points, ((0, 0), (0, 2)))[:, :shown]
+    ax.scatter(*padded.T, **{"c": color, "s": 6, "linewidths": 0} | scatter)
+    if shown == 3:
+        spans = np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1)
+        ax.set_box_aspect(spans, zoom=1.35)
+    else:
+        ax.set_aspect("equal", adjustable="datalim")
+    ax.set_axis_off()
+    return ax
+
+
+def rate(sizes: Any, errors: Any, ax: Any = None, label: str = "", **line: Any) -> float:
+    """Plot relative errors against n on log axes, with the fitted power law. Returns its slope."""
+    ax = ax or plt.gca()
+    sizes, percent = np.asarray(sizes), 100 * np.asarray(errors)
+    slope, intercept = np.polyfit(np.log(sizes), np.log(percent), 1)
+    (dots,) = ax.loglog(sizes, percent, "o", label=f"{label} (slope {slope:.2f})".strip(), **line)
+    ax.loglog(sizes, np.exp(intercept) * sizes**slope, color=dots.get_color(), linewidth=1)
+    ax.set(xlabel="vertices $n$", ylabel="error (% of RMS distance)")
+    ax.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    ax.xaxis.set_minor_locator(ticker.NullLocator())
+    ax.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 3, 5, 7)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter(ticker.NullFormatter())
+    ax.legend()
+    return float(slope)
+
+
+def interactive(figure: Any, alt: str) -> None:
+    """Display a plotly figure in JupyterLab and in the rendered book, which ships plotly's script itself."""
+    import json
+
+    from IPython.display import display
+
+    figure.update_layout(template="simple_white", colorway=PALETTE)
+    fragment = figure.to_html(
+        full_html=False, include_plotlyjs=False, auto_play=False, config={"displayModeBar": False}
+    )
+    page = f'<div class="interactive" role="group" aria-label="{html.escape(alt)}">{fragment}</div>'
+    display({"text/html": page, "application/vnd.plotly.v1+json": json.loads(figure.to_json())}, raw=True)
