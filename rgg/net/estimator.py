@@ -1,0 +1,156 @@
+"""`cluster_net`: from a user's graph to distances by HJM's algorithms."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import scipy.sparse as sp
+
+from rgg.graph import Graph, as_graph, components
+from rgg.links import Link, as_link
+from rgg.metric import AmbientMetric
+from rgg.net import checks
+from rgg.net.algorithms import Cluster, build_net
+from rgg.net.calibrated import CalibratedRules
+from rgg.net.gamma import Gamma
+from rgg.net.survey import Survey, survey
+
+MAX_VERTICES = 30_000
+
+
+@dataclass(frozen=True)
+class _Part:
+    """The net of one component, whose vertex k is row `rows[k]` of the graph."""
+
+    rows: np.ndarray
+    net: list[Cluster]
+    survey: Survey
+
+
+class ClusterNet(AmbientMetric):
+    """A cluster net and the distances that it gives: `geodesic` is HJM's d_Gamma, `euclidean` their d_euc.
+
+    `centers` holds the l labels u_s, `clusters` the l lists of labels U_s, and `measure` (l,) is nu, the
+    share of the placed vertices that is nearest to each centre. Between components `geodesic` is inf and
+    `euclidean` is NaN. Both are NaN inside a component that could not be placed.
+
+    >>> import rgg
+    >>> sample = rgg.sample(rgg.Circle(), 1000, rgg.Exponential(), seed=0)
+    >>> net = rgg.cluster_net(sample.graph, rgg.Exponential(), dim=1)
+    >>> net.centers[0] in net.clusters[0], round(float(net.measure.sum()), 6)
+    (True, 1.0)
+    """
+
+    def __init__(self, graph: Graph, pieces: list[np.ndarray], parts: list[_Part]) -> None:
+        super().__init__(graph.nodes)
+        self._about_graph, self._parts = graph.summary(), parts
+        self._component, self._place = np.empty((2, len(self.nodes)), int)
+        for index, rows in enumerate(pieces):
+            self._component[rows], self._place[rows] = index, np.arange(len(rows))
+        self.clusters = [self._labels(part.rows[each.members]) for part in parts for each in part.net]
+        self.centers = self._labels(np.concatenate([part.rows[part.survey.centers] for part in parts]))
+        cells = np.concatenate([np.bincount(part.survey.nearest) for part in parts])
+        self.measure = cells / cells.sum()
+
+    def to_networkx(self) -> nx.Graph:
+        """Gamma on every vertex, with edge attribute `weight`. Its shortest paths are `geodesic`."""
+        gamma: nx.Graph = nx.empty_graph(self.nodes)
+        for part in self._parts:
+            labels = self._labels(part.rows)
+            edges = part.survey.geodesic.edges()
+            gamma.add_weighted_edges_from((labels[v], labels[w], weight) for v, w, weight in edges)
+        return gamma
+
+    def summary(self) -> dict[str, str]:
+        main = self._parts[0].survey
+        lines = self._about_graph | {
+            "net": f"{len(self.centers)} clusters of {len(self.clusters[0])} vertices, dimension {main.dim}",
+            "resolution": f"a cluster is {main.width:.2g} wide; folds within {4 * main.width:.2g} may fuse",
+        }
+        if (count := self._component.max() + 1) > 1:
+            left_out = len(self.nodes) - sum(len(part.rows) for part in self._parts)
+            lines["components"] = f"{len(self._parts)} of {count:,} placed; {left_out:,} vertices left out"
+        if np.isinf(main.readings).mean() > 0.05:
+            lines["range"] = "beyond the link's range `euclidean` is a path length; trust `geodesic`"
+        return lines
+
+    def _labels(self, rows: np.ndarray) -> list[Hashable]:
+        return [self.nodes[row] for row in rows.tolist()]
+
+    def _geodesic(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        return self._distance([part.survey.geodesic for part in self._parts], i, j, apart=np.inf)
+
+    def _euclidean(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        return self._distance([part.survey.euclidean for part in self._parts], i, j, apart=np.nan)
+
+    def _distance(self, gammas: list[Gamma], i: np.ndarray, j: np.ndarray, apart: float) -> np.ndarray:
+        component = self._component[i]
+        together = component == self._component[j]
+        distances = np.where(i == j, 0, np.where(together, np.nan, apart))
+        for part, gamma in zip(self._parts, gammas, strict=True):
+            here = together & (component == self._component[part.rows[0]])
+            distances[here] = gamma.distance(self._place[i[here]], self._place[j[here]])
+        return distances
+
+
+def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNet:
+    """Recover distances from a graph by Algorithms 1 to 4 and section 10 of Huang, Jiradilok and Mossel.
+
+    The model: hidden points on a manifold of dimension `dim`, each pair joined with probability
+    `link(|x - y|)`. `graph` is a networkx graph, a square matrix or an edge table of at most 30,000 vertices.
+    Each component of 300 vertices or more gets its own net; only a failure on the largest refuses the call.
+
+    A ValueError names the check that failed: the link can be inverted; the graph shows geometry
+    (`NoGeometry`); the net covers every vertex; a cluster is under 40% as wide as the mean distance; Gamma is
+    connected; two half steps add up to a whole one. The last catches a link of clearly wrong height or shape.
+    A wrong unit of length cannot be seen. Nor can a fold: where two sheets of the manifold pass within about
+    four cluster widths, `geodesic` may jump between them. `rgg.reconstruct` is several times as accurate.
+
+    >>> import rgg
+    >>> sample = rgg.sample(rgg.Circle(), 2000, rgg.Exponential(), seed=0)
+    >>> net = rgg.cluster_net(sample.graph, rgg.Exponential(), dim=1)
+    >>> bool(abs(net.geodesic_matrix([0]) - sample.geodesic_matrix([0])).mean() < 0.15)
+    True
+    """
+    link = as_link(link)
+    checks.check_link(link)
+    if not isinstance(dim, Integral) or not 1 <= dim <= 10:
+        raise ValueError(
+            f"`dim`, the manifold's dimension, must be a whole number from 1 to 10, not {dim!r}."
+        )
+    if isinstance(graph, nx.Graph):  # before the slow conversion
+        _check_size(len(graph))
+    elif sp.issparse(graph):
+        _check_size(graph.shape[0])
+    graph = as_graph(graph)
+    _check_size(len(graph.nodes))
+
+    def place(rows: np.ndarray) -> _Part:
+        adjacency = graph.adjacency if len(rows) == len(graph.nodes) else graph.adjacency[rows][:, rows]
+        checks.check_graph(adjacency, np.random.default_rng(seed))
+        rules = CalibratedRules(adjacency, link, dim, seed=seed)
+        checks.check_cluster_size(len(rows), rules.size)
+        net, _ = build_net(rules)
+        found = survey(rules, net)
+        checks.check_net(rules, found)
+        return _Part(rows, net, found)
+
+    pieces = components(graph.adjacency)
+    parts = [place(pieces[0])]
+    for rows in pieces[1:]:
+        if len(rows) >= checks.MIN_VERTICES:
+            with suppress(ValueError):  # the summary counts the vertices that are left out
+                parts.append(place(rows))
+    return ClusterNet(graph, pieces, parts)
+
+
+def _check_size(n: int) -> None:
+    if n > MAX_VERTICES:
+        raise ValueError(
+            f"The graph has {n:,} vertices, and the limit of `cluster_net` is {MAX_VERTICES:,}. "
+            "Call `rgg.reconstruct`, which scales further."
+        )

@@ -1,0 +1,112 @@
+"""From a net on one fixed graph to Gamma: HJM section 10 under the calibrated rules."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from rgg.links import invert
+from rgg.net.algorithms import Cluster
+from rgg.net.calibrated import CalibratedRules
+from rgg.net.gamma import TOLL, Gamma
+from rgg.net.kernel import fractions
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the clusters U' of a net read on one fixed graph.
+
+    `density[s, t]` is the share of pairs between U'_s and U'_t that are joined, `readings` is p^-1 of it
+    (inf beyond the link's range), and `nearest[v]` is the cluster s_v.
+    """
+
+    dim: int
+    centers: np.ndarray
+    refined: list[np.ndarray]
+    density: np.ndarray
+    readings: np.ndarray
+    nearest: np.ndarray
+
+    @property
+    def width(self) -> float:
+        """The mean distance between two vertices of a typical cluster."""
+        return float(np.median(self.readings.diagonal()))
+
+    @property
+    def delta(self) -> float:
+        """The scale of the net. Neighbouring centres are about delta / 2 apart."""
+        return 2 * self.width
+
+    @property
+    def radius(self) -> float:
+        """r: HJM's delta^(1/3), made a length by the largest reading."""
+        diameter = self.readings[np.isfinite(self.readings)].max()
+        return 0.6 * np.sqrt(self.dim) * self.delta ** (1 / 3) * diameter ** (2 / 3)
+
+    @cached_property
+    def euclidean(self) -> Gamma:
+        """Gamma(G, inf), whose path metric is d_euc. Its leaves weigh just enough to keep it a metric."""
+        weights = self.readings + TOLL * self.delta
+        np.fill_diagonal(weights, 0)
+        return Gamma(self.centers, weights, self.nearest, leaf=0.01 * self.delta)
+
+    @cached_property
+    def geodesic(self) -> Gamma:
+        """Gamma(G, r), whose path metric is d_Gamma, with r = `radius` or three cluster widths."""
+        widths = np.maximum(self.readings.diagonal(), self.width)
+        longest = np.maximum(self.radius, 3 * np.maximum.outer(widths, widths))
+        complete, touching = self.euclidean, self._touching(widths)
+        # A longer edge may straighten a path through touching clusters, but not jump to another sheet.
+        straightens = complete.within(np.where(touching, np.inf, 0)).paths < 3 * complete.weights
+        return complete.within(np.select([touching, straightens], [np.inf, longest]))
+
+    def _touching(self, widths: np.ndarray) -> np.ndarray:
+        """Pairs of clusters that overlap, or of which one is the other's next in one of 2 d directions."""
+        readings, rows = self.readings, np.arange(len(self.centers))
+        apart = readings / np.minimum.outer(widths, widths)
+        within_gap = readings < (2 + 4 / self.dim) * np.maximum.outer(widths, widths)  # as NetCheck leaves
+        touching = apart < 1.5
+        # A curve must step over every gap. A surface can walk round one, and its rim faces other sheets.
+        usual = np.median(np.sort(readings)[:, : 5 * self.dim][:, -1])  # takes in a ring of neighbours
+        ahead = ~touching & within_gap & ((self.dim == 1) | (apart < 2.3) | (readings < usual))
+        for _ in range(2 * self.dim):
+            step = np.where(ahead, readings, np.inf).argmin(axis=1)
+            touching[rows, step] |= ahead[rows, step]
+            ahead &= readings[step] > readings  # what lies behind that neighbour is no new direction
+            ahead[rows, step] = False
+        touching[minimum_spanning_tree(np.where(within_gap, readings, 0)).nonzero()] = True
+        return touching | touching.T
+
+
+def survey(rules: CalibratedRules, net: list[Cluster]) -> Survey:
+    """Redraw each cluster as U', read the distances between them, and find each vertex's nearest.
+
+    A vertex is near a cluster if all the clusters, as rulers, read the two alike.
+    """
+    centers = np.array([cluster.center for cluster in net])
+    # First round each centre alone, so that a cluster that straddles two sheets settles on one.
+    f = fractions(rules.bits, [cluster.members for cluster in net])
+    mismatch = _mismatch(f[:, centers].T, f)
+    for _ in range(2):
+        refined = [rules.least(row, 1) for row in mismatch]
+        f = fractions(rules.bits, refined)
+        density = np.array([f[:, group].mean(axis=1) for group in refined])
+        density = (density + density.T) / 2
+        mismatch = _mismatch(density, f)
+    nearest = mismatch.argmin(axis=0)
+    nearest[centers] = np.arange(len(net))
+    floor = rules.link(invert(rules.link, np.zeros(1)))
+    # A density within two standard errors of the link's floor could mean any distance at all.
+    in_range = density - 2 * np.sqrt(density * (1 - density)) / rules.size > floor
+    readings = np.full_like(density, np.inf)
+    readings[in_range] = invert(rules.link, density[in_range])
+    return Survey(rules.dim, centers, refined, density, readings, nearest)
+
+
+def _mismatch(expected: np.ndarray, f: np.ndarray) -> np.ndarray:
+    """Squared distances from the l rows of `expected` to each vertex's readings, a column of f: (l, n)."""
+    mismatch = -2 * expected @ f
+    mismatch += np.einsum("sv,sv->v", f, f)
+    mismatch += np.einsum("st,st->s", expected, expected)[:, None]
+    return mismatch

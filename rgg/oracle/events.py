@@ -1,0 +1,101 @@
+"""HJM's events, checked against the hidden points. Arguments named for vertices are their points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist, pdist
+
+from rgg.links import Link
+from rgg.metric import chord
+from rgg.model import Manifold
+from rgg.net.algorithms import Cluster
+from rgg.net.kernel import common_neighbors, pack
+from rgg.oracle.kernel import kernel, least_mass, ruler
+
+_PROBES = 4000  # points that stand for "every point of the manifold"
+
+
+@dataclass(frozen=True)
+class Event:
+    """An inequality between the worst case `found` and a `bound`. It is true if it holds.
+
+    >>> Event("radius", found=0.2, bound=0.5)
+    radius: 0.2, at most 0.5: holds by 0.3
+    """
+
+    name: str
+    found: float
+    bound: float
+    at_least: bool = False
+
+    @property
+    def margin(self) -> float:
+        """The room to spare; negative if the event fails."""
+        return float(self.found - self.bound if self.at_least else self.bound - self.found)
+
+    def __bool__(self) -> bool:
+        return self.margin >= 0
+
+    def __repr__(self) -> str:
+        side, verdict = "least" if self.at_least else "most", "holds" if self else "fails"
+        return (
+            f"{self.name}: {self.found:.3g}, at {side} {self.bound:.3g}: {verdict} by {abs(self.margin):.2g}"
+        )
+
+
+def common_neighbor_event(
+    manifold: Manifold, link: Link, batch: np.ndarray, block: np.ndarray, varsigma: float = 0.2
+) -> Event:
+    """E_cn, equation (27): all common-neighbour counts in the batch's adjacency `block` are close to n K."""
+    n = len(batch)
+    errors = np.abs(common_neighbors(pack(block)) / n - kernel(manifold, link, batch, batch))
+    np.fill_diagonal(errors, 0)
+    return Event("common neighbours", errors.max(), n ** (varsigma - 0.5))
+
+
+def net_event(manifold: Manifold, batch: np.ndarray, epsilon: float) -> Event:
+    """E_net, equation (28): every ball of radius epsilon holds its share of the batch."""
+    counts = KDTree(batch).query_ball_point(manifold.quadrature(_PROBES)[0], epsilon, return_length=True)
+    return Event("net", counts.min(), least_mass(manifold, 2 * epsilon / 3) * len(batch) / 2, at_least=True)
+
+
+def cluster_event(points: np.ndarray, clusters: list[Cluster], eta: float, size: float = 1) -> Event:
+    """E_clu, Definitions 4.2 and 5.1: each cluster has `size` members, all within eta of its centre."""
+    if (smallest := min(len(each.members) for each in clusters)) < size:
+        return Event("cluster size", smallest, size, at_least=True)
+    radius = max(chord(points[each.members], points[each.center]).max() for each in clusters)
+    return Event("cluster", radius, eta)
+
+
+def good_pair_event(
+    manifold: Manifold, batch: np.ndarray, chosen: np.ndarray, epsilon: float, reach: float
+) -> Event:
+    """Definition 4.3, for W_2 = batch[chosen]: within `reach` of each is a ball that W_2 wholly contains."""
+    probes, others = manifold.quadrature(_PROBES)[0], np.delete(batch, chosen, axis=0)
+    inner = probes[KDTree(others).query(probes)[0] >= epsilon]
+    return Event("good pair", KDTree(inner).query(batch[chosen])[0].max(), reach)
+
+
+def almost_orthogonal_event(frame: np.ndarray, r: float, delta: float) -> Event:
+    """E_ao, Definition 6.1: the arms from `frame[0]` are about r long, and their tips sqrt(2) r apart."""
+    misses = np.r_[chord(frame[1:], frame[0]) - r, pdist(frame[1:]) - np.sqrt(2) * r]
+    return Event("almost orthogonal", np.abs(misses).max(initial=0), delta)
+
+
+def navigation_event(
+    link: Link, members: np.ndarray, batch: np.ndarray, fractions: np.ndarray, varsigma: float = 0.2
+) -> Event:
+    """E_navi, equation (37): the batch's `fractions` of neighbours in a cluster are close to p_alpha."""
+    worst = np.abs(fractions - ruler(link, members, batch)).max()
+    return Event("navigation", worst, len(batch) ** (varsigma - 0.5))
+
+
+def repulsion_event(centers: np.ndarray, delta: float) -> Event:
+    """E_rps, equation (95): no two centres are within 0.3 delta."""
+    return Event("repulsion", pdist(centers).min(initial=np.inf), 0.3 * delta, at_least=True)
+
+
+def cover_event(manifold: Manifold, centers: np.ndarray, delta: float) -> Event:
+    """Theorem 9.1 (2): the centres are a delta-net of the manifold."""
+    return Event("mesh", cdist(manifold.quadrature(_PROBES)[0], centers).min(axis=1).max(), delta)
