@@ -93,7 +93,8 @@ class CalibratedRules:
 
     def cutoff(self, scores: np.ndarray) -> float:
         """Lower the bar until some vertex has m - 1 partners."""
-        return np.partition(scores, 1 - self.size, axis=1)[:, 1 - self.size].max()
+        partners = min(self.size, len(scores)) - 1
+        return np.partition(scores, -partners, axis=1)[:, -partners].max()
 
     def radius(self, base: Cluster) -> float:
         f = self.fractions(base)

@@ -82,6 +82,8 @@ def check_net(rules: CalibratedRules, found: Survey) -> None:
         )
     if not np.isfinite(found.geodesic.paths).all():
         raise _misfit("its clusters fall into separate groups, as in a block model, not along one manifold")
+    if found.branches():
+        raise _misfit("the net branches, which with `dim=1` it cannot")
     typical = float(np.median(readings))
     # Near pairs test the link. Far pairs, whose chords may cut a bend, test that there is a way between.
     for length, limit in ((min(5 * found.width, typical), 1.14), (typical, 1.45)):
@@ -91,7 +93,8 @@ def check_net(rules: CalibratedRules, found: Survey) -> None:
 
 def _detour(found: Survey, length: float) -> float:
     """Over pairs of clusters about `length` apart: the shortest way by a cluster in the middle, relative."""
-    s, t = np.nonzero(np.triu((found.readings >= length) & (found.readings < 1.3 * length)))
+    same_sheet = found.geodesic.paths < 3 * found.readings
+    s, t = np.nonzero(np.triu(same_sheet & (found.readings >= length) & (found.readings < 1.3 * length)))
     if not len(s):
         return np.inf
     s, t = s[:: 1 + len(s) // 500], t[:: 1 + len(s) // 500]
@@ -99,7 +102,7 @@ def _detour(found: Survey, length: float) -> float:
     sharp = np.sqrt(np.maximum(found.readings**2 - found.width**2 * (1 - 1 / found.dim), 0))
     in_middle = np.minimum(sharp[s], sharp[t]) > sharp[s, t, None] / 4
     ratios = np.where(in_middle, sharp[s] + sharp[t], np.inf).min(axis=1) / sharp[s, t]
-    # The lower quartile, because a chord from one sheet to another has no middle on the manifold.
+    # The lower quartile, because bends in the manifold and gaps in the net only lengthen the way.
     return float(np.quantile(ratios, 0.25, method="lower"))
 
 

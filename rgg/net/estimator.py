@@ -106,9 +106,9 @@ def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNe
 
     A ValueError names the check that failed: the link can be inverted; the graph shows geometry
     (`NoGeometry`); the net covers every vertex; a cluster is under 40% as wide as the mean distance; Gamma is
-    connected; two half steps add up to a whole one. The last catches a link of clearly wrong height or shape.
-    A wrong unit of length cannot be seen. Nor can a fold: where two sheets of the manifold pass within about
-    four cluster widths, `geodesic` may jump between them. `rgg.reconstruct` is several times as accurate.
+    connected; a curve does not branch; two half steps add up to a whole one. The last catches a link of very
+    wrong height or shape, though not a wrong unit of length. Where two sheets pass within three or four
+    cluster widths, `geodesic` may jump between them. `rgg.reconstruct` is more accurate.
 
     >>> import rgg
     >>> sample = rgg.sample(rgg.Circle(), 2000, rgg.Exponential(), seed=0)
@@ -132,10 +132,13 @@ def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNe
     def place(rows: np.ndarray) -> _Part:
         adjacency = graph.adjacency if len(rows) == len(graph.nodes) else graph.adjacency[rows][:, rows]
         checks.check_graph(adjacency, np.random.default_rng(seed))
-        rules = CalibratedRules(adjacency, link, dim, seed=seed)
-        checks.check_cluster_size(len(rows), rules.size)
-        net, _ = build_net(rules)
-        found = survey(rules, net)
+        for fineness in (1, 1.4, 1.8):  # a net that jumps a fold has gaps as wide as the fold: close them
+            rules = CalibratedRules(adjacency, link, dim, seed=seed)
+            rules.covered /= fineness
+            checks.check_cluster_size(len(rows), rules.size)
+            net, _ = build_net(rules)
+            if not (found := survey(rules, net)).branches():
+                break
         checks.check_net(rules, found)
         return _Part(rows, net, found)
 

@@ -54,28 +54,46 @@ class Survey:
     @cached_property
     def geodesic(self) -> Gamma:
         """Gamma(G, r), whose path metric is d_Gamma, with r = `radius` or three cluster widths."""
-        widths = np.maximum(self.readings.diagonal(), self.width)
-        longest = np.maximum(self.radius, 3 * np.maximum.outer(widths, widths))
-        complete, touching = self.euclidean, self._touching(widths)
+        complete, touching = self.euclidean, self._touching()
+        longest = np.maximum(self.radius, 3 * np.maximum.outer(self._widths, self._widths))
         # A longer edge may straighten a path through touching clusters, but not jump to another sheet.
         straightens = complete.within(np.where(touching, np.inf, 0)).paths < 3 * complete.weights
         return complete.within(np.select([touching, straightens], [np.inf, longest]))
 
-    def _touching(self, widths: np.ndarray) -> np.ndarray:
-        """Pairs of clusters that overlap, or of which one is the other's next in one of 2 d directions."""
-        readings, rows = self.readings, np.arange(len(self.centers))
-        apart = readings / np.minimum.outer(widths, widths)
-        within_gap = readings < (2 + 4 / self.dim) * np.maximum.outer(widths, widths)  # as NetCheck leaves
-        touching = apart < 1.5
-        # A curve must step over every gap. A surface can walk round one, and its rim faces other sheets.
-        usual = np.median(np.sort(readings)[:, : 5 * self.dim][:, -1])  # takes in a ring of neighbours
-        ahead = ~touching & within_gap & ((self.dim == 1) | (apart < 2.3) | (readings < usual))
-        for _ in range(2 * self.dim):
-            step = np.where(ahead, readings, np.inf).argmin(axis=1)
-            touching[rows, step] |= ahead[rows, step]
-            ahead &= readings[step] > readings  # what lies behind that neighbour is no new direction
-            ahead[rows, step] = False
-        touching[minimum_spanning_tree(np.where(within_gap, readings, 0)).nonzero()] = True
+    def branches(self) -> bool:
+        """Whether a net that should follow a curve has a side branch, as it does if it jumps a fold."""
+        if self.dim > 1 or np.isinf(self._tree.paths).any():
+            return False
+        (a, b), paths = self._ends(), self._tree.paths
+        return bool(((paths[a] + paths[b] - paths[a, b]) / 2 > self._gaps.diagonal()).any())
+
+    @property
+    def _widths(self) -> np.ndarray:
+        return np.maximum(self.readings.diagonal(), self.width)
+
+    @property
+    def _gaps(self) -> np.ndarray:
+        """The widest gap that NetCheck leaves between two neighbouring clusters."""
+        return (2 + 4 / self.dim) * np.maximum.outer(self._widths, self._widths)
+
+    @cached_property
+    def _tree(self) -> Gamma:
+        tree = minimum_spanning_tree(self.euclidean.within(self._gaps).weights).toarray() > 0
+        return self.euclidean.within(np.where(tree | tree.T, np.inf, 0))
+
+    def _ends(self) -> tuple[int, int]:
+        return divmod(int(self._tree.paths.argmax()), len(self.centers))
+
+    def _touching(self) -> np.ndarray:
+        """Pairs of clusters that are neighbours along the manifold, not across a fold."""
+        readings, touching = self.readings, np.isfinite(self._tree.weights)
+        if self.dim == 1:  # a curve is the tree, closed if its two ends meet
+            ends = self._ends()
+            touching[ends] |= readings[ends] < 2 * self._gaps[ends]
+        else:
+            ring = np.median(np.sort(readings)[:, : 5 * self.dim][:, -1])  # takes in the nearest neighbours
+            near = np.maximum(ring, 2.3 * np.minimum.outer(self._widths, self._widths))
+            touching |= readings < np.minimum(near, self._gaps)
         return touching | touching.T
 
 

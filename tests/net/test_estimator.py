@@ -98,6 +98,17 @@ def test_a_wrong_link_is_refused(circle, link, cause):
         rgg.cluster_net(circle.sample.graph, link, 1)
 
 
+def test_a_surface_is_refused_as_a_curve(sphere):
+    with pytest.raises(ValueError, match="branches"):
+        rgg.cluster_net(sphere.sample.graph, LINK, 1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_geodesics_do_not_jump_between_the_strands_of_a_knot(seed):
+    sample, (u, v) = rgg.sample(rgg.Trefoil(), 3000, LINK, seed=seed), random_pairs(3000)
+    assert relative_error(rgg.cluster_net(sample.graph, LINK, 1).geodesic(u, v), sample.geodesic(u, v)) < 0.08
+
+
 def test_too_few_vertices_are_refused():
     yeast = pd.read_csv(Path(__file__).parents[2] / "book/data/yeast/edges.csv", dtype=str)
     with pytest.raises(ValueError, match=r"Too few vertices.*reconstruct"):
