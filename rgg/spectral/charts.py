@@ -1,0 +1,133 @@
+"""Small flat charts round a cloud's landmarks, in which functions are smoothed and differentiated."""
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.sparse.linalg import matrix_power
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from rgg.spectral.landmarks import neighbor_graph, principal_axes
+from rgg.spectral.laplacian import Laplacian, corrected_laplacian
+
+
+class Charts:
+    """A tangent plane and a weighted quadratic fit at each of the `centers` (m, D) of a `dim`-manifold.
+
+    A fitted slope is exact on linear functions wherever the points happen to lie. The graph's own
+    carre du champ is exact only on average, and a constraint on its maximum pays for every fluctuation.
+
+    >>> grid = np.random.default_rng(0).random((200, 2))
+    >>> values, gradients = Charts(grid, 2).extend(grid @ [[3.0], [4.0]], np.array([[0.5, 0.5]]))
+    >>> values.round(6), np.linalg.norm(gradients, axis=1).round(6)
+    (array([[3.5]]), array([[5.]]))
+    """
+
+    def __init__(self, centers: np.ndarray, dim: int) -> None:
+        self.centers, self.dim = centers, dim
+        self._neighbors, present = _neighborhoods(centers, dim)
+        offsets = centers[self._neighbors] - centers[:, None]
+        lengths = np.linalg.norm(offsets, axis=2)
+        self.radii = lengths.max(axis=1)
+        self._weights = present * np.exp(-2 * (lengths / self.radii[:, None]) ** 2)
+        self.tangents = principal_axes(offsets, self._weights)[1][..., :dim]
+
+        # Projecting on the tangent plane shortens arcs. The fitted bend, which noise hardly moves, undoes it.
+        offsets /= self.radii[:, None, None]
+        flat = offsets @ self.tangents
+        terms = _monomials(flat)
+        bend = terms[..., dim + 1 :] @ (self._fit(terms)[:, dim + 1 :] @ offsets)
+        angle = 2 * np.arctan2(np.linalg.norm(bend, axis=2), np.linalg.norm(flat, axis=2))
+        terms = _monomials(flat / np.sinc(np.minimum(angle, 1.5) / np.pi)[..., None])
+        self._quadratic = self._fit(terms)
+        self._linear = self._operator(self._fit(terms[..., : dim + 1])[:, 0])
+
+    def laplacian(self) -> Laplacian:
+        """The density-corrected Laplacian of the centres, in no particular unit."""
+        weights = self._operator(self._weights**2)
+        return corrected_laplacian(weights + weights.T)
+
+    def smooth(self, f: np.ndarray, passes: int) -> np.ndarray:
+        """Replace f (m, k) by its local linear fit, `passes` times. Linear functions do not change."""
+        for _ in range(passes):
+            f = self._linear @ f
+        return f
+
+    def average(self, f: np.ndarray, passes: int) -> np.ndarray:
+        """Replace f (m, ...) by its local mean, `passes` times. Positive forms stay positive."""
+        mean = self._operator(self._weights / self._weights.sum(axis=1, keepdims=True))
+        for _ in range(passes):
+            f = (mean @ f.reshape(len(f), -1)).reshape(f.shape)
+        return f
+
+    def extend(self, f: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Values (n, k) and gradients (n, dim, k) at `points` of functions given at the centres (m, k)."""
+        coefficients = np.stack([self._operator(row) @ f for row in self._quadratic.swapaxes(0, 1)], axis=1)
+        chart, size = self.nearest(points), coefficients.shape[1]
+        u = np.einsum("na,nad->nd", points - self.centers[chart], self.tangents[chart])
+        # A polynomial is not to be trusted outside its chart.
+        u /= np.maximum(self.radii[chart], np.linalg.norm(u, axis=1))[:, None]
+
+        def evaluate(terms: np.ndarray) -> np.ndarray:
+            columns = size * chart[:, None] + np.arange(size)
+            return _rows(terms, columns, size * len(f)) @ coefficients.reshape(-1, f.shape[1])
+
+        # Central differences are exact on quadratics.
+        slopes = [_monomials(u + step) - _monomials(u - step) for step in np.eye(self.dim) / 2]
+        gradients = np.stack([evaluate(terms / self.radii[chart, None]) for terms in slopes], axis=1)
+        return evaluate(_monomials(u)), gradients
+
+    def nearest(self, points: np.ndarray) -> np.ndarray:
+        """The chart of each point."""
+        return KDTree(self.centers).query(points)[1]
+
+    def _fit(self, terms: np.ndarray) -> np.ndarray:
+        """Weighted least squares in each chart: the map from the neighbours' values to coefficients."""
+        weighted = (terms * self._weights[..., None]).swapaxes(1, 2)
+        ridge = np.diag(np.where(np.arange(terms.shape[2]) > self.dim, 1e-4, 1e-10))
+        return np.linalg.inv(weighted @ terms + ridge) @ weighted
+
+    def _operator(self, entries: np.ndarray) -> sp.csr_array:
+        return _rows(entries, self._neighbors, len(self.centers))
+
+
+def _neighborhoods(centers: np.ndarray, dim: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows within a few short steps of each centre, padded with its own, and a mask of the real ones.
+
+    Short steps stay on one sheet of a folded surface, where one long step would not.
+    """
+    steps = _along_curve(centers) if dim == 1 else neighbor_graph(centers, 2 * dim + 2)
+    if connected_components(steps)[0] > 1:
+        tree = minimum_spanning_tree(sp.csr_array(cdist(centers, centers))).astype(bool)
+        steps = steps + tree + tree.T
+    # A curve has few neighbours a step, and needs more steps to average out their spacing.
+    near = matrix_power(steps, 2 + len(centers) // 70 if dim == 1 else 2)
+    sizes = np.diff(near.indptr)
+    present = np.arange(sizes.max()) < sizes[:, None]
+    neighbors = np.repeat(np.arange(len(centers))[:, None], sizes.max(), axis=1)
+    neighbors[present] = near.indices
+    return neighbors, present
+
+
+def _along_curve(centers: np.ndarray) -> sp.csr_array:
+    """Join each centre to its nearest, and to the next one ahead and behind, even across a wide gap."""
+    nearest = KDTree(centers).query(centers, 16)[1]
+    offsets = centers[nearest] - centers[:, None]
+    tangents = principal_axes(offsets[:, :4], np.ones((len(centers), 4)))[1][..., 0]
+    ahead, lengths = np.einsum("mka,ma->mk", offsets, tangents), np.linalg.norm(offsets, axis=2)
+    picks = [np.argmax(side * ahead > 0.7 * lengths, axis=1, keepdims=True) for side in (1, -1)]
+    columns = np.c_[nearest[:, :3], np.take_along_axis(nearest, np.hstack(picks), axis=1)]
+    arcs = _rows(np.ones(columns.shape, bool), columns, len(centers))
+    return arcs + arcs.T
+
+
+def _rows(entries: np.ndarray, columns: np.ndarray, width: int) -> sp.csr_array:
+    starts = entries.shape[1] * np.arange(len(entries) + 1)
+    return sp.csr_array((entries.flatten(), columns.flatten(), starts), shape=(len(entries), width))
+
+
+def _monomials(u: np.ndarray) -> np.ndarray:
+    """1, u_a and u_a u_b, along the last axis."""
+    a, b = np.triu_indices(u.shape[-1])
+    a, b = np.triu_indices(u.shape[-1])
+    return np.concatenate([np.ones_like(u[..., :1]), u, u[..., a] * u[..., b]], axis=-1)

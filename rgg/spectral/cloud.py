@@ -1,0 +1,169 @@
+"""`connes`: geodesic distances from a point cloud, as a user brings it."""
+
+from collections.abc import Hashable, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.spatial import KDTree
+
+from rgg.graph import NoGeometry, components
+from rgg.spectral import paper
+from rgg.spectral.charts import Charts
+from rgg.spectral.convex import ConvexEstimator
+from rgg.spectral.landmarks import MAX_DIM, choose_landmarks, neighbor_graph, spread_rows
+from rgg.spectral.laplacian import corrected_laplacian, heat_weights
+from rgg.spectral.result import MIN_POINTS, ConnesMetric, Estimator
+
+MAX_POINTS = {"convex": 200_000, "paper": 20_000}
+MAX_COORDINATES = 100_000_000
+MAX_R = 500
+
+
+def connes(
+    points: Any,
+    *,
+    method: str = "convex",
+    seed: int = 0,
+    r: int | None = None,
+    q: int | None = None,
+    epsilon: float | None = None,
+    tau: float | None = None,
+    bandwidth: float | None = None,
+) -> ConnesMetric:
+    """Geodesic distances on a cloud by Connes' formula: d(a, b) = sup f(a) - f(b) over |grad f| <= 1.
+
+    `points` (n, D) is an array, or a DataFrame whose index gives the labels. Repeated points are merged,
+    directions that hold only noise are dropped, and each connected piece is treated on its own.
+
+    The "convex" method takes f from the Laplacian's first eigenfunctions, measures gradients by local
+    fits and steepens each solution; dimension, bandwidth and q come from the data. The "paper" method is
+    Asta's estimator (section 4.1) on the density-corrected Laplacian, and takes her parameters: `r`
+    eigenvectors in the projection, `q` in f (by default the largest with 4 |lambda_q| + `epsilon` <
+    |lambda_r|), the bound `tau` on |f|, and the kernel's `bandwidth`.
+
+    Every solve has converged. The limits are 50 to 200,000 points (20,000 for "paper"), 100 million
+    coordinates, and a manifold of dimension at most 5.
+
+    >>> import rgg
+    >>> drawn = rgg.sample(rgg.Circle(), 500)
+    >>> bool(abs(rgg.connes(drawn.points).geodesic(0, 1) - drawn.geodesic(0, 1)) < 0.05)
+    True
+    """
+    _check_options(method, {"r": r, "q": q, "epsilon": epsilon, "tau": tau, "bandwidth": bandwidth})
+    x, nodes = _read(points, method)
+    notes = {"cloud": f"{len(x):,} points in {x.shape[1]:,} dimensions"}
+    x, copy_of, unit = _distinct(x)
+    cleaned = [f"{len(nodes) - len(x):,} repeats merged"] if len(x) < len(nodes) else []
+    if x.shape[1] > 3:
+        x = _signal(x)
+        cleaned.append(f"{x.shape[1]} directions kept")
+    rng = np.random.default_rng(seed)
+
+    def estimate(rows: np.ndarray) -> Estimator:
+        piece = x[rows] - x[rows].mean(axis=0)
+        centers, dim, _ = choose_landmarks(piece, rng)
+        if dim > MAX_DIM:
+            raise _no_manifold()
+        charts = Charts(centers, dim)
+        if method == "convex":
+            return ConvexEstimator(piece, charts, seed)
+        h = bandwidth / unit if bandwidth else max(0.25 * np.median(charts.radii), 0.15 * charts.radii.max())
+        rank = r or max(
+            2 * (q or 0),
+            min(int(dim**2 * len(rows) ** 0.4 * (1.7 if dim == 1 else 1.2)), 200, len(rows) // 3),
+        )
+        if not (q or 1) <= rank < len(rows):
+            raise ValueError(f"The parameters must have q <= r < n, but r is {rank} and n is {len(rows)}.")
+        laplacian = corrected_laplacian(heat_weights(piece, h), h**2)
+        margin, height = (epsilon or 0) * unit**2, (tau or np.inf) / unit
+        return paper.PaperEstimator(laplacian, rank, epsilon=margin, tau=height, q=q, seed=seed)
+
+    notes |= {"cleaned": ", ".join(cleaned)} if cleaned else {}
+    return ConnesMetric(nodes, _pieces(x, rng), estimate, notes, copy_of, unit)
+
+
+def _check_options(method: str, options: dict[str, Any]) -> None:
+    if method not in MAX_POINTS:
+        raise ValueError(f"`method` must be 'convex' or 'paper', not {method!r}.")
+    for name, value in options.items():
+        if value is None:
+            continue
+        if method != "paper":
+            raise ValueError(f"`{name}` belongs to the paper's estimator. Drop it, or pass method='paper'.")
+        if limit := {"r": MAX_R, "q": paper.MAX_Q}.get(name):
+            if not (isinstance(value, Integral) and 1 <= int(value) <= limit):
+                raise ValueError(f"`{name}` must be a whole number from 1 to {limit}, not {value!r}.")
+        elif not (isinstance(value, Real) and (float(value) > 0 or (name, value) == ("epsilon", 0))):
+            raise ValueError(f"`{name}` must be a positive number, not {value!r}.")
+
+
+def _read(points: Any, method: str) -> tuple[np.ndarray, Sequence[Hashable]]:
+    try:
+        x = np.asarray(points)
+        if x.ndim != 2 or not x.size or x.dtype.kind not in "buifO":
+            raise ValueError(f"it has shape {x.shape} and type {x.dtype}")
+        x = x.astype(float) if x.dtype.kind == "O" else x
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"A cloud is a table of real numbers with one row to a point, and this is not ({error}). Move "
+            "labels to the DataFrame's index and drop gaps; for a graph, call `rgg.connes_from_graph`."
+        ) from None
+    if len(x) > MAX_POINTS[method] or x.size > MAX_COORDINATES:
+        raise ValueError(
+            f"This method takes up to {MAX_POINTS[method]:,} points and {MAX_COORDINATES:,} coordinates, "
+            f"not {len(x):,} x {x.shape[1]:,}. Call `rgg.connes` on a random subset of the rows."
+        )
+    nodes = points.index.tolist() if hasattr(points, "iloc") and points.index.is_unique else range(len(x))
+    if not (finite := np.isfinite(x).all(axis=1)).all():
+        raise ValueError(
+            f"Row {nodes[finite.argmin()]!r} is NaN or not finite. Drop such rows, or fill them."
+        )
+    return x, nodes
+
+
+def _distinct(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """The distinct points in order, centred and scaled to 1; each row's place among them; the scale."""
+    x = x.astype(float)
+    x -= x.min(axis=0) / 2 + x.max(axis=0) / 2
+    unit = float(np.abs(x).max()) or 1.0
+    x /= unit
+    # Copies that differ by rounding count as repeats.
+    keys = np.ascontiguousarray(np.rint(x * 1e7), np.int32).view(f"V{4 * x.shape[1]}").ravel()
+    _, first, copy = np.unique(keys, return_index=True, return_inverse=True)
+    if len(first) < MIN_POINTS:
+        raise ValueError(f"Connes' formula needs {MIN_POINTS} distinct points, not {len(first)}. Bring more.")
+    return x[np.sort(first)], np.argsort(np.argsort(first))[copy], unit
+
+
+def _signal(x: np.ndarray) -> np.ndarray:
+    """The principal components that change little between nearest neighbours, as noise does not."""
+    x = x - x.mean(axis=0)
+    if x.shape[1] > len(x):
+        x = np.linalg.qr(x.T, mode="r").T
+    variances, axes = np.linalg.eigh(x.T @ x / len(x))
+    probes = np.arange(0, len(x), 1 + len(x) // 400)
+    apart = np.sum(x**2, axis=1) / 2 - x[probes] @ x.T
+    apart[np.arange(len(probes)), probes] = np.inf
+    steps = (x[probes] - x[apart.argmin(axis=1)]) @ axes
+    smooth = (np.mean(steps**2, axis=0) < variances) & (variances > 1e-10 * variances[-1])
+    if not smooth.any():
+        raise _no_manifold()
+    return x @ axes[:, smooth]
+
+
+def _pieces(x: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """Connected components. Joining adjacent landmarks as well keeps scan lines and clumps together."""
+    rows = spread_rows(x, rng)
+    tree = KDTree(x[rows])
+    i, j = rows[tree.query_pairs(2.2 * tree.query(x[rows], 2)[0][:, 1].min(), output_type="ndarray").T]
+    adjacent = sp.csr_array((np.ones(len(i), bool), (i, j)), shape=(len(x),) * 2)
+    return components(neighbor_graph(x, 16) + adjacent + adjacent.T)
+
+
+def _no_manifold() -> NoGeometry:
+    return NoGeometry(
+        f"At no scale do these points look like a manifold of dimension {MAX_DIM} or less, so they have no "
+        "geometry that Connes' formula can use. Bring more points, or reduce the noise."
+    )
