@@ -15,7 +15,7 @@ from rgg.links import Link, as_link
 from rgg.metric import AmbientMetric
 from rgg.net import checks
 from rgg.net.algorithms import Cluster, build_net
-from rgg.net.calibrated import CalibratedRules
+from rgg.net.calibrated import CalibratedRules, cluster_size
 from rgg.net.gamma import Gamma
 from rgg.net.survey import Survey, survey
 
@@ -124,7 +124,7 @@ def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNe
         )
     if isinstance(graph, nx.Graph):  # before the slow conversion
         _check_size(len(graph))
-    elif sp.issparse(graph):
+    elif (sp.issparse(graph) or isinstance(graph, np.ndarray)) and len(set(graph.shape)) == 1:
         _check_size(graph.shape[0])
     graph = as_graph(graph)
     _check_size(len(graph.nodes))
@@ -132,10 +132,11 @@ def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNe
     def place(rows: np.ndarray) -> _Part:
         adjacency = graph.adjacency if len(rows) == len(graph.nodes) else graph.adjacency[rows][:, rows]
         checks.check_graph(adjacency, np.random.default_rng(seed))
+        size = cluster_size(len(rows), adjacency.nnz / len(rows), link, dim)
+        checks.check_cluster_size(len(rows), size)
         for fineness in (1, 1.4, 1.8):  # a net that jumps a fold has gaps as wide as the fold: close them
-            rules = CalibratedRules(adjacency, link, dim, seed=seed)
+            rules = CalibratedRules(adjacency, link, dim, size=size, seed=seed)
             rules.covered /= fineness
-            checks.check_cluster_size(len(rows), rules.size)
             net, _ = build_net(rules)
             if not (found := survey(rules, net)).branches():
                 break
