@@ -78,7 +78,10 @@ def as_graph(data: Any) -> Graph:
 def components(adjacency: sp.csr_array) -> list[np.ndarray]:
     """The rows of each connected component of a symmetric matrix, largest first."""
     # On a symmetric matrix strong components are the components, and need no transposed copy.
-    _, labels = connected_components(adjacency, connection="strong")
+    # SciPy would copy the entries to float64; it reads only the pattern, so one broadcast 1.0 serves.
+    ones = np.broadcast_to(1.0, adjacency.nnz)
+    pattern = sp.csr_array((ones, adjacency.indices, adjacency.indptr), shape=adjacency.shape)
+    _, labels = connected_components(pattern, connection="strong")
     groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
     return sorted(groups, key=lambda rows: (-len(rows), rows[0]))
 
@@ -94,7 +97,10 @@ def _read_networkx(graph: nx.Graph) -> tuple[sp.coo_array, list[Hashable]]:
 
 
 def _read_matrix(data: Any) -> sp.sparray:
-    matrix = data if sp.issparse(data) else np.asarray(data)
+    try:
+        matrix = data if sp.issparse(data) else np.asarray(data)
+    except ValueError:  # rows of unequal length
+        matrix = np.asarray(data, dtype=object)
     if matrix.ndim != 2 or matrix.dtype.kind not in "buif":
         raise ValueError(
             f"Cannot read this {type(data).__name__} as a graph. Pass a networkx graph, a square matrix of "

@@ -72,7 +72,14 @@ class Metric:
         return ValueError(f"{label!r} is not a node. The labels, in `.nodes`, look like {self.nodes[0]!r}.")
 
     def _pairs(self, distance: Pairwise, u: Any, v: Any) -> Any:
-        i, j = np.broadcast_arrays(self.rows(u), self.rows(v))
+        i, j = self.rows(u), self.rows(v)
+        try:
+            i, j = np.broadcast_arrays(i, j)
+        except ValueError:
+            raise ValueError(
+                f"Labels are paired one to one, and shapes {i.shape} and {j.shape} do not pair. For every "
+                "combination, use `geodesic_matrix(rows)` or `euclidean_matrix(rows)`."
+            ) from None
         _check_size(i.size)
         return distance(i.flatten(), j.flatten()).reshape(i.shape)[()] if i.size else np.zeros(i.shape)
 

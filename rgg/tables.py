@@ -1,21 +1,31 @@
 """DataFrames as graphs: edge tables and labelled matrices, with the traps of reading them from files."""
 
+import re
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 _READ_AS_TEXT = "Read the file with `dtype=str, keep_default_na=False`."
-_HEADER_WORDS = {("source", "target"), ("from", "to"), ("src", "dst")}
+_END_NAMES = [("source", "target"), ("from", "to"), ("src", "dst")]
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[.,\s](?=\d)")
+_DECIMAL = re.compile(r"\d+\.\d*|\d+(\.\d*)?[eE][+-]\d+")
 
 
 def read_frame(frame: Any) -> tuple[sp.coo_array, list[Hashable], bool]:
     """The weighted entries of a DataFrame, its labels, and whether it was a matrix."""
+    frame = frame.iloc[:, [not _is_padding(name, column) for name, column in frame.items()]]
     names = [str(name).strip() for name in frame.columns]
     if len(frame) == len(names) > 2 and set(names) == {str(label).strip() for label in frame.index}:
         return *_read_matrix(frame, names), True
     return *_read_edges(frame, [name.lower() for name in names]), False
+
+
+def _is_padding(name: Hashable, column: Any) -> bool:
+    """Whether this is the nameless, empty column that a separator at the end of each line makes."""
+    return str(name).startswith("Unnamed: ") and (column.isna() | (column == "")).all()
 
 
 def _read_matrix(frame: Any, names: list[str]) -> tuple[sp.coo_array, list[Hashable]]:
@@ -28,24 +38,27 @@ def _read_matrix(frame: Any, names: list[str]) -> tuple[sp.coo_array, list[Hasha
 
 
 def _read_edges(frame: Any, names: list[str]) -> tuple[sp.coo_array, list[Hashable]]:
-    named = "source" in names and "target" in names
-    if not named and len(names) != 2:
+    named = next((pair for pair in _END_NAMES if set(pair) <= set(names)), None)
+    if not named and (len(names) != 2 or "weight" in names):
         raise ValueError(
-            "An edge table needs `source` and `target` columns, or just two columns, and a square matrix the "
-            f"same labels on rows and columns. This table's columns are {list(frame.columns[:6])}. Check the "
-            "separator (`sep=`), title rows (`skiprows=`) and, for a matrix, `index_col=0`."
+            f"This table's columns are {list(frame.columns[:6])}. An edge table needs `source` and `target` "
+            "columns, or just two columns of ids, and a square matrix the same labels on rows and columns. "
+            "Check the separator (`sep=`), title rows (`skiprows=`) and, for a matrix, `index_col=0`."
         )
-    ends = frame.iloc[:, [names.index("source"), names.index("target")] if named else [0, 1]]
+    ends = frame.iloc[:, [names.index(name) for name in named] if named else [0, 1]]
     codes, nodes = _encode(ends)
     filled = (codes >= 0).any(axis=1)
     if (broken := filled & (codes < 0).any(axis=1)).any():
+        row = ends.iloc[broken.argmax()]
+        hint = f" pandas takes the id NA for a blank. {_READ_AS_TEXT}" if row.isna().any() else ""
         raise ValueError(
-            f"Row {frame.index[broken.argmax()]} of the edge table lacks an id: "
-            f"{ends.iloc[broken.argmax()].tolist()}. pandas takes the id NA for a blank. {_READ_AS_TEXT}"
+            f"Row {row.name} of the edge table lacks an id: {row.tolist()}. Fill it in or drop the row, "
+            f"and check the separator (`sep=`).{hint}"
         )
-    _check_header(ends, codes[filled], nodes, named)
-    weighted = named and "weight" in names
-    weights = _numbers(frame.iloc[filled, names.index("weight")]) if weighted else np.ones(filled.sum())
+    _check_shift(ends, nodes)
+    _check_header(ends, codes[filled], nodes, bool(named))
+    _check_spelling(nodes)
+    weights = _numbers(frame.iloc[filled, names.index("weight")]) if "weight" in names else filled[filled]
     return sp.coo_array((weights, tuple(codes[filled].T)), shape=(len(nodes),) * 2), nodes
 
 
@@ -56,11 +69,7 @@ def _encode(ends: Any) -> tuple[np.ndarray, list[Hashable]]:
     codes, raw = pd.factorize(pd.concat([ends.iloc[:, 0], ends.iloc[:, 1]]))
     tidy = pd.Series([_tidy(label) for label in raw.tolist()] + [None], dtype=object)
     rows, index = pd.factorize(tidy, sort=True)
-    nodes = index.tolist()
-    text = {node for node in nodes if isinstance(node, str)}
-    if text and (twins := [node for node in nodes if not isinstance(node, str) and str(node) in text]):
-        raise ValueError(f"The id {twins[0]} appears both as a number and as text. {_READ_AS_TEXT}")
-    return rows[codes].reshape(2, -1).T, nodes
+    return rows[codes].reshape(2, -1).T, index.tolist()
 
 
 def _tidy(label: Hashable) -> Hashable:
@@ -70,31 +79,58 @@ def _tidy(label: Hashable) -> Hashable:
     return int(label) if isinstance(label, float) and label.is_integer() else label
 
 
+def _check_shift(ends: Any, nodes: list[Hashable]) -> None:
+    """pandas makes the first field the index when rows are longer than the header, and says nothing."""
+    index = ends.index
+    if index.name is not None or index.inferred_type != "string":
+        return
+    repeats_a_column = any(index.tolist() == column.tolist() for _, column in ends.items())
+    if not repeats_a_column and index.str.strip().isin(nodes).mean() > 0.5:
+        raise ValueError(
+            "The edge table's index holds ids, as happens when rows have more fields than the header. Name "
+            "every column, skip title rows (`skiprows=`), or call `reset_index(drop=True)` if all is well."
+        )
+
+
 def _check_header(ends: Any, codes: np.ndarray, nodes: list[Hashable], named: bool) -> None:
     header = [name.strip() for name in ends.columns if isinstance(name, str)]
-    if not named and header and set(header) <= set(map(str, nodes)):
+    if not named and header and not set(header).isdisjoint(map(str, nodes)):
         raise ValueError(
-            f"The column names {header} are also ids, so the first edge was read as a header. "
-            "Read the file with `header=None`."
+            f"The column names {header} look like ids, so the first edge was read as a header. "
+            "Read the file with `header=None`, or name the columns `source` and `target`."
         )
+    # In a graph of words "from" and "to" are busy vertices; a stray header gives them an edge or two.
     degrees = np.bincount(codes.ravel(), minlength=len(nodes))
-    lone = {
-        node.lower()
-        for node, count in zip(nodes, degrees, strict=True)
-        if count < 9 and isinstance(node, str)
-    }
-    for words in _HEADER_WORDS:
+    lone = {str(nodes[row]).lower() for row in np.flatnonzero(degrees < 9)}
+    for words in _END_NAMES:
         if lone.issuperset(words):
             raise ValueError(
                 f"The header row {list(words)} was read as an edge. Read the file with `header=0`, and skip "
-                "any title rows or repeated headers."
+                "any title rows (`skiprows=`) or repeated headers."
+            )
+
+
+def _check_spelling(nodes: list[Hashable]) -> None:
+    """One id in two spellings would silently become two vertices."""
+    text = {node for node in nodes if isinstance(node, str)}
+    for node in nodes if text else []:
+        if not isinstance(node, str):
+            if str(node) in text:
+                raise ValueError(f"The id {node} appears both as a number and as text. {_READ_AS_TEXT}")
+        elif _DECIMAL.fullmatch(node) and (plain := str(_tidy(float(node)))).isdigit() and plain in text:
+            raise ValueError(
+                f"The ids {node!r} and {plain!r} are one number spelled in two ways. Spell it in one way, "
+                "or read the ids as numbers, without `dtype=str`."
             )
 
 
 def _numbers(cells: Any) -> np.ndarray:
-    try:
+    with suppress(TypeError, ValueError):
         return cells.to_numpy(dtype=float, na_value=np.nan)
+    try:
+        # Only a weight's sign counts, so it is immaterial whether 1,200 is one and a fifth or twelve hundred.
+        return cells.replace(_BETWEEN_DIGITS, "", regex=True).to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(
-            f"A weight is not a number ({error}). Fill in blanks; for decimal commas pass `decimal=','`."
+            f"A weight is not a number ({error}). Correct it, or drop an edge table's `weight` column."
         ) from None

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, count, islice
+from numbers import Integral
 
 import numpy as np
 from scipy.special import betaincinv
@@ -25,6 +27,10 @@ class Manifold:
 
     dim: int
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.dim, Integral) or self.dim < 1:
+            raise ValueError(f"`dim` must be a whole number, at least 1, not {self.dim!r}.")
+
     def embed(self, u: np.ndarray) -> np.ndarray:
         """Points (n, ambient_dim), uniform on the manifold when `u` (n, dim) is uniform on the unit cube."""
         raise NotImplementedError
@@ -46,7 +52,10 @@ class Manifold:
 
     def quadrature(self, size: int) -> tuple[np.ndarray, np.ndarray]:
         """`size` evenly spread points and their weights, which integrate against the measure."""
-        steps = np.r_[1 / size, np.sqrt([5, 2, 3, 7, 11, 13, 17, 19, 23][: self.dim - 1]) / 2 + 0.5]
+        # Steps by roots of distinct primes never fall into line; 5 comes first, for the golden ratio.
+        larger = (k for k in count(7) if all(k % factor for factor in range(2, k)))
+        primes = list(islice(chain([5, 2, 3], larger), self.dim - 1))
+        steps = np.r_[1 / size, np.sqrt(primes) / 2 + 0.5]
         return self.embed(np.outer(np.arange(size) + 0.5, steps) % 1), np.full(size, 1 / size)
 
     def weighted(self, density: Density) -> "Manifold":
