@@ -1,15 +1,29 @@
 """Recover hidden geometry from a graph or a point cloud."""
 
-from importlib import import_module as _im
-
 from rgg.graph import NoGeometry
+from rgg.likelihood import Reconstruction, reconstruct
 from rgg.links import Exponential, Gaussian, Linear, Logistic, Threshold
-from rgg.model import *
+from rgg.model import (
+    Bump,
+    Circle,
+    Curve,
+    FlatTorus,
+    Manifold,
+    Sample,
+    Sphere,
+    Square,
+    SwissRoll,
+    Torus,
+    Trefoil,
+    sample,
+)
+from rgg.net import ClusterNet, cluster_net
+from rgg.oracle.floor import floor
+from rgg.spectral import ConnesMetric, connes, connes_from_graph
 
-
-def __getattr__(name):
-    home = {"cluster_net": "net", "ClusterNet": "net", "connes": "spectral", "connes_from_graph": "spectral",
-            "ConnesMetric": "spectral", "reconstruct": "likelihood", "Reconstruction": "likelihood", "floor": "oracle.floor"}
-    if name not in home:
-        raise AttributeError(name)
-    return getattr(_im("rgg." + home[name]), name)
+__all__ = [
+    "Bump", "Circle", "ClusterNet", "ConnesMetric", "Curve", "Exponential", "FlatTorus", "Gaussian", "Linear",
+    "Logistic", "Manifold", "NoGeometry", "Reconstruction", "Sample", "Sphere", "Square", "SwissRoll",
+    "Threshold", "Torus", "Trefoil", "cluster_net", "connes", "connes_from_graph", "floor", "reconstruct",
+    "sample",
+]  # fmt: skip

@@ -58,6 +58,36 @@ def rate(sizes: Any, errors: Any, ax: Any = None, label: str = "", **line: Any) 
     return float(slope)
 
 
+def embedding(result: Any, color: Any = None, ax: Any = None, labels: Any = (), **scatter: Any) -> Any:
+    """Draw the positions of a `Reconstruction`, and name the vertices in `labels`."""
+    flat = result.positions.shape[1] < 3 or (ax is not None and ax.name != "3d")
+    points = np.array(list(result.layout().values())) if flat else result.positions[:, :3]
+    ax = cloud(points, color, ax, **scatter)
+    for label in labels:
+        ax.text(*points[result.rows(label)], str(label), parse_math=False)
+    return ax
+
+
+def link_fit(result: Any, ax: Any = None) -> Any:
+    """Draw the rate of edges by fitted distance in a `Reconstruction`: observed, and under its model."""
+    ax = ax or plt.gca()
+    distances, observed, modelled = result.edge_rates()
+    ax.plot(distances, observed, "o", markersize=4, label="observed")
+    ax.plot(distances, modelled, label="model")
+    ax.set(xlabel="fitted distance", ylabel="share of pairs joined")
+    ax.legend()
+    return ax
+
+
+def against_truth(estimate: np.ndarray, truth: np.ndarray, ax: Any = None) -> Any:
+    """Scatter estimated distances against true ones, with the diagonal."""
+    ax = ax or plt.gca()
+    ax.scatter(truth, estimate, s=4, alpha=0.4, linewidths=0)
+    ax.axline((0, 0), slope=1, color="0.3", linewidth=1)
+    ax.set(xlabel="true distance", ylabel="estimated distance")
+    return ax
+
+
 def interactive(figure: Any, alt: str) -> None:
     """Display a plotly figure in JupyterLab and in the rendered book, which ships plotly's script itself."""
     import json

@@ -1,0 +1,172 @@
+"""Let held-out edges choose the start, the ambient dimension, hubs and a floor for false edges."""
+
+from dataclasses import dataclass, replace
+from operator import attrgetter
+
+import numpy as np
+
+from rgg.likelihood.fit import Model, maximize
+from rgg.likelihood.holdout import KEPT, Sketch, Split, lead
+from rgg.likelihood.odds import Odds
+from rgg.likelihood.pairs import Pairs, Sums
+from rgg.likelihood.start import principal_axes, starts, starts_with_hubs
+from rgg.likelihood.surface import unroll
+from rgg.links import Link
+
+_SPARE = 2
+_LARGE = 20_000
+_ROUNDS = 8
+_GAIN = attrgetter("gain")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model of the training graph, a sweep at it, and its score on each held-out edge."""
+
+    model: Model
+    sums: Sums
+    scores: np.ndarray
+
+    @property
+    def gain(self) -> float:
+        return float(self.scores.mean())
+
+    def beats(self, rival: "Trial", errors: float = 2) -> bool:
+        return lead(self.scores, rival.scores) > errors
+
+
+class Search:
+    """The search for the best model of a training graph, with the link if given, in one of `dims`."""
+
+    def __init__(self, split: Split, link: Link | None, dims: range, rng: np.random.Generator) -> None:
+        self.split, self.dims, self.rng = split, dims, rng
+        self.link = None if link is None else lambda t: KEPT * link(t)
+        self.width = max(dims[0] + _SPARE, dims[-1] + 1)
+        self.starts = starts(split.train.adjacency, self.width, rng)
+
+    def best(self) -> Trial:
+        """Geometry alone, unless a floor or hubs are suspected and then predict better."""
+        leaps = self._far_edges()
+        floor = leaps and self.split.train.n > _LARGE
+        best = self.descend(floor, hubs=False)
+        if self._dispersion(best) > 1.1 + 3 / np.sqrt(self.split.train.n):
+            trial = self.descend(floor, hubs=True)
+            best = trial if trial.beats(best, 1) else best
+        if not floor and (leaps or self._suspects_floor(best)):
+            trial = self.descend(True, hubs=best.model.terms is not None)
+            return trial if trial.beats(best) else best
+        if floor:
+            bare = self._judge(self._relink(replace(best.model, odds=best.model.odds.without_floor())))
+            return best if best.beats(bare, 1) else bare
+        return best
+
+    def descend(self, floor: bool, hubs: bool) -> Trial:
+        """Fit with dimensions to spare, where folds can open, and give them up while that costs nothing."""
+        train, dims = self.split.train, self.dims
+        found = self.starts + (starts_with_hubs(train.adjacency, self.width, self.rng) if hubs else [])
+        terms = train.log_degrees if hubs else None
+        widths = range(dims[0], self.width + 1)
+        sketched = {d: np.array([Sketch(self.split, x[:, :d], terms).gain for x in found]) for d in widths}
+        ceiling = max(gains.max() for gains in sketched.values())
+        # Where the start already shows the shape, a large graph is spared the dimensions beyond it.
+        enough = min(d for d in widths if sketched[d].max() > ceiling - 0.1 * min(1, ceiling))
+        top = min(self.width, enough + (len(dims) > 1 if train.n > _LARGE else _SPARE))
+
+        def fresh(d: int, rank: int = 0) -> Trial:
+            return self._climb(
+                self._model(found[np.argsort(-sketched[d])[rank]][:, :d], terms, floor), d in dims
+            )
+
+        best = trial = widest = fresh(top)
+        chosen = trial if top in dims else None
+        for d in range(top - 1, dims[0] - 1, -1):
+            if (
+                chosen
+                and sketched[d].max() < ceiling - min(0.5, 0.3 * ceiling)
+                and d < enough - (train.n <= _LARGE)
+            ):
+                break
+            above, trial = trial, self._climb(self._lowered(trial.model, d), d in dims)
+            if d in dims and self._folded(trial, above) and (not chosen or trial.gain > 0.85 * best.gain):
+                rivals = [fresh(d, rank) for rank in range(min(2, len(found)))]
+                rivals += [self._climb(self._lowered(widest.model, d), True)] if d < top - 1 else []
+                trial = max(trial, *rivals, key=_GAIN)
+            if not chosen:
+                best, chosen = trial, trial if d in dims else None
+            elif not best.beats(trial, 1):
+                best, chosen = max(best, trial, key=_GAIN), trial
+            elif d <= enough:
+                break
+        assert chosen
+        return chosen
+
+    def _model(self, x: np.ndarray, terms: np.ndarray | None, floor: bool) -> Model:
+        """A start, with the link that suits it."""
+        sketch = Sketch(self.split, x, terms)
+        x = x + 0.02 * sketch.unit * self.rng.normal(size=x.shape)
+        rate = 0.02 * sketch.density if floor else None
+        if self.link is None:
+            return self._relink(Model(x, Odds(sketch.unit).with_floor(rate), terms))
+        scale = sketch.scale(self.link)
+        return Model(scale * x, Odds.of(self.link, scale * sketch.unit, blur=0.05).with_floor(rate), terms)
+
+    def _lowered(self, model: Model, dims: int) -> Model:
+        """The model in fewer dimensions: its shadow, or unrolled if the shadow is folded."""
+        candidates = [principal_axes(model.x)[:, :dims]]
+        if model.short_range:
+            candidates.append(unroll(model.x, dims, 4 * int(self.split.train.degrees.mean())))
+        return replace(model, x=max(candidates, key=lambda x: Sketch(self.split, x, model.terms).gain))
+
+    def _relink(self, model: Model) -> Model:
+        """An unknown link is read from the hidden edges: those that placed the points would flatter it."""
+        if self.link:
+            return model
+        sketch = Sketch(self.split, model.x, model.terms, size=1_000_000)
+        odds = Odds.through(sketch.unit, sketch.counts, 0.02 * sketch.density * model.odds.floored)
+        return replace(model, odds=odds).scaled(1 / sketch.unit)
+
+    def _climb(self, model: Model, thorough: bool) -> Trial:
+        """Fit the positions and the link in turn, while held-out edges improve."""
+        best = None
+        for _ in range(_ROUNDS if thorough else 1):
+            fit = maximize(
+                self.split.train,
+                replace(model, odds=model.odds.frozen()),
+                steps=30,
+                tolerance=7e-3,
+                tether=0.1,
+            )
+            model = self._relink(fit.model)
+            trial = self._judge(model, fit.sums if self.link else None)
+            if best and trial.gain < 1.003 * best.gain:
+                return trial if model.terms is None else max(best, trial, key=_GAIN)
+            best = trial
+            if (self.link and fit.converged) or (model.terms is None and self._dispersion(trial) > 3):
+                break
+        assert best
+        return best
+
+    def _judge(self, model: Model, sums: Sums | None = None) -> Trial:
+        sums = sums or Pairs(self.split.train, model.x).sweep(model.x, model.odds, model.terms)
+        return Trial(model, sums, self.split.scores(model, sums.expected))
+
+    def _folded(self, trial: Trial, above: Trial) -> bool:
+        """Giving up a spare dimension should help. Whether it hurt: overall, or in some neighbourhood."""
+        train, loss = self.split.train, above.sums.share - trial.sums.share
+        for _ in range(3):
+            loss = train.adjacency @ loss.astype(np.float32) / train.degrees
+        return above.gain > trial.gain or np.quantile(loss, 0.995) - np.median(loss) > 3
+
+    def _far_edges(self) -> bool:
+        """Whether some edges leap across the start. Without a floor, they would crumple a first fit."""
+        sketch = max((Sketch(self.split, x) for x in self.starts), key=_GAIN)
+        return bool(np.mean(sketch.lengths > 8 * np.median(sketch.lengths)) > 0.002)
+
+    def _suspects_floor(self, trial: Trial) -> bool:
+        """Over edges, the mean of 1 / p counts the pairs, unless some edges are far too unlikely."""
+        return bool(np.mean(np.exp(-np.maximum(trial.scores, np.log(1e-3)))) > 1.15)
+
+    def _dispersion(self, trial: Trial) -> float:
+        """How far degrees stray from the model's: at most 1 by chance, more if there are hubs."""
+        train, sums = self.split.train, trial.sums
+        return np.sum((train.degrees - sums.expected) ** 2) / sums.variance.sum()

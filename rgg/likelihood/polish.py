@@ -1,0 +1,110 @@
+"""From the chosen model to the final one: every edge, the surface, and the overall scale."""
+
+from dataclasses import dataclass, replace
+from math import comb
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import expit
+
+from rgg.likelihood.fit import Fit, Model, maximize
+from rgg.likelihood.odds import Odds
+from rgg.likelihood.pairs import Data, Pairs
+from rgg.likelihood.surface import Patches, project
+from rgg.links import Link
+from rgg.metric import chord
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A fit whose points lie on a `dim`-dimensional surface, of patches of `size` points."""
+
+    fit: Fit
+    dim: int
+    size: int = 0
+    tangents: np.ndarray | None = None
+
+    @property
+    def freedom(self) -> float:
+        """The share of a degree of freedom that each point keeps, in each direction off the surface."""
+        return comb(self.dim + 2, 2) / self.size if self.size else 0
+
+    @property
+    def merit(self) -> float:
+        """The log-likelihood less a charge for roughness: thrice Akaike's, as small patches keep wrinkles."""
+        n, dims = self.fit.model.x.shape
+        return self.fit.value - 3 * n * (dims - self.dim) * self.freedom
+
+
+def polish(data: Data, model: Model, dim: int | None) -> Surface:
+    """Fit every edge, then hold the points to a surface: of dimension `dim`, or the least that they allow."""
+    if model.odds.given is None:
+        # Under a hard threshold the link would steepen for ever.
+        model = maximize(data, model, steps=25, tolerance=2e-3).model
+        model = replace(model, odds=model.odds.frozen())
+    free = Surface(_converge(data, model, tolerance=2e-3, bends=min(50, 800_000 // data.n)), model.dims)
+    if (dim or 1) == model.dims:
+        return free
+    x = free.fit.model.x
+    information = Pairs(data, x).sweep(x, free.fit.model.odds, free.fit.model.terms, True).net_information
+    some = slice(None, None, 1 + data.n // 500)
+    noise = np.median(np.maximum(np.linalg.eigvalsh(information[some])[:, 0], 1e-300) ** -0.5)
+    tree = KDTree(x)
+
+    def points_within(errors: int, dim: int) -> int:
+        count = np.median(tree.query_ball_point(x[some], errors * noise, return_length=True))
+        return int(min(max(count, 2 * errors * comb(dim + 2, 2)), data.n // 3))
+
+    for candidate in [dim] if dim else range(1, model.dims):
+        # A patch not much wider than the noise would pass for a surface of any dimension.
+        wide = points_within(7, candidate)
+        if not dim and not _flat_enough(tree, some, information, candidate, wide):
+            continue
+        best = _on_surface(data, free.fit, candidate, points_within(4, candidate))
+        while (size := int(2.5 * best.size)) < data.n / 3:
+            smoother = _on_surface(data, best.fit, candidate, size)
+            if smoother.merit < best.merit:
+                break
+            best = smoother
+        # Akaike's criterion: each coordinate given up may cost one nat.
+        if dim or best.fit.value > free.fit.value - data.n * (model.dims - candidate):
+            return best
+    return free
+
+
+def match_edge_count(data: Data, model: Model, link: Link) -> Model:
+    """Rescale so that `link` expects the edges that there are: maximum likelihood swells a sparse graph."""
+    model = model if model.terms is None else replace(model, terms=model.terms - model.terms.mean())
+    odds = Odds.of(link, model.odds.unit, blur=0.01).with_floor(model.odds.floor)
+    expected = Pairs(data, model.x).sweep(model.x, odds, model.terms).expected.sum()
+    i, j = data.some_edges(20_000)
+    t, blurred = chord(model.x[i], model.x[j]), model.odds
+    elasticity = np.mean(expit(-blurred(t)) * (blurred(0.97 * t) - blurred(1.03 * t))) / 0.06
+    return replace(model, x=model.x * (expected / data.adjacency.nnz) ** (1 / max(elasticity, 0.1)))
+
+
+def _flat_enough(tree: KDTree, some: slice, information: np.ndarray, dim: int, size: int) -> bool:
+    """Whether `some` points are about as near to a surface as their errors would leave them."""
+    x = tree.data[some]
+    # A patch passes through its own anchor too readily, so it is judged on a point halfway out.
+    judged = tree.query(x, [size // 3])[1][:, 0]
+    moves, _ = Patches(tree, x, dim, size).drop(tree.data[judged], np.arange(len(x)))
+    squares = np.einsum("na,nab,nb->n", moves, information[judged], moves)
+    return bool(squares.mean() < x.shape[1] - dim + (2 if size < tree.n // 3 else 0.5))
+
+
+def _on_surface(data: Data, fit: Fit, dim: int, size: int) -> Surface:
+    x, tangents = project(fit.model.x, dim, size)
+    return Surface(
+        _converge(data, replace(fit.model, x=x), tolerance=4e-3, tangents=tangents), dim, size, tangents
+    )
+
+
+def _converge(data: Data, model: Model, **options: Any) -> Fit:
+    fit = maximize(data, model, steps=400, **options)
+    if not fit.converged:
+        raise ValueError(
+            "The likelihood did not converge. Leave out `link`, `dim` or `ambient_dim`, or change `seed`."
+        )
+    return fit

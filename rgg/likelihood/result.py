@@ -1,0 +1,175 @@
+"""What `reconstruct` returns."""
+
+from collections.abc import Callable, Hashable, Iterator
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+from scipy.spatial.distance import cdist
+
+from rgg.graph import Graph
+from rgg.likelihood.part import Part
+from rgg.likelihood.start import principal_axes
+from rgg.links import Link, invert, reach
+from rgg.metric import AmbientMetric, chord
+
+_BLOCK = 50_000
+
+
+@dataclass(frozen=True)
+class _Rescaled:
+    link: Link
+    scale: float
+
+    def __call__(self, t: np.ndarray) -> np.ndarray:
+        return self.link(t / self.scale)
+
+
+class Reconstruction(AmbientMetric):
+    """Positions and distances fitted to a graph by `reconstruct`.
+
+    `positions` is (n, ambient_dim) in the order of `nodes`, fixed only up to a rigid motion of each
+    component, and NaN where a vertex could not be placed. `dim` is the dimension of the shape. `link`, given
+    or fitted, maps distance to the probability of an edge (between vertices that are not hubs). `gain` is
+    how much better than degrees alone the fit predicts held-out edges, in nats per edge.
+
+    Between components `geodesic` is inf and `euclidean` is NaN.
+
+    >>> import rgg
+    >>> found = rgg.reconstruct(rgg.sample(rgg.Circle(), 300, rgg.Exponential(2)).graph)
+    >>> found.dim, found.positions.shape, found.geodesic([0, 1], 2).shape
+    (1, (300, 2), (2,))
+    """
+
+    def __init__(
+        self, graph: Graph, groups: list[np.ndarray], parts: dict[int, Part], link: Link | None, unit: str
+    ) -> None:
+        super().__init__(graph.nodes)
+        self._graph, self._groups, self._parts, self._unit, self._scale = graph, groups, parts, unit, 1.0
+        self._link_origin = "given link" if link else "fitted link"
+        self.link, self.dim, self.gain = (
+            link or parts[0].model.odds.link(),
+            parts[0].surface.dim,
+            float(parts[0].gain),
+        )
+        sizes, rows = [len(rows) for rows in groups], np.concatenate(groups)
+        self._component, self._place = np.empty((2, len(rows)), int)
+        self._component[rows] = np.repeat(np.arange(len(groups)), sizes)
+        self._place[rows] = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        self.positions = np.full((len(rows), parts[0].model.dims), np.nan)
+        for k, part in parts.items():
+            self.positions[groups[k]] = principal_axes(part.model.x)
+
+    def stderr(self, u: Any, v: Any) -> Any:
+        """The standard error of `euclidean(u, v)` if the model holds, from the Fisher information.
+
+        It takes the link as known. Under a hard threshold, which has no Fisher information, it is NaN.
+        """
+        high, low = invert(self.link, self.link(np.zeros(1)) * [0.9, 0.1])
+        if low < 1.01 * high:
+            return np.nan * self.euclidean(u, v)
+        return self._pairs(lambda i, j: self._by_part(Part.stderr, i, j, apart=np.nan), u, v)
+
+    def layout(self) -> dict[Hashable, np.ndarray]:
+        """A `pos` dictionary for networkx: the first two coordinates, with components side by side."""
+        flat, edge = np.pad(self.positions, ((0, 0), (0, 1)))[:, :2], None
+        for k in self._parts:
+            x = flat[self._groups[k], 0]
+            flat[self._groups[k], 0] = x = x if edge is None else x - x.min() + edge
+            edge = x.max() + 0.1 * np.ptp(x)
+        return dict(zip(self.nodes, flat, strict=True))
+
+    def align(self, known: Any) -> "Reconstruction":
+        """A copy moved, turned and scaled onto a few known positions, so that distances are in their unit.
+
+        `known` maps labels to coordinates, or is a DataFrame indexed by label. It needs ambient_dim + 1
+        vertices of one component, in general position.
+        """
+        labels, targets = (
+            (known.index, known.to_numpy())
+            if hasattr(known, "to_numpy")
+            else (list(known), list(known.values()))
+        )
+        rows, dims = self.rows(labels), self.positions.shape[1]
+        y = np.asarray(targets, dtype=float).reshape(len(rows), -1) if len(rows) else np.empty((0, dims))
+        x = self.positions[rows]
+        if y.shape[1] != dims:
+            raise ValueError(
+                f"The known positions have {y.shape[1]} coordinates and the fit has {dims}. "
+                f"Call `reconstruct` with `ambient_dim={y.shape[1]}`."
+            )
+        if not np.isfinite(x + y).all() or len(set(self._component[rows])) > 1:
+            raise ValueError("Known positions must be finite, and of placed vertices in one component.")
+        if len(rows) <= dims or np.linalg.matrix_rank(y - y.mean(axis=0)) < dims:
+            raise ValueError(f"Alignment needs {dims + 1} known positions that do not lie in one hyperplane.")
+        rotation, overlap = orthogonal_procrustes(x - x.mean(axis=0), y - y.mean(axis=0))
+        scale = overlap / np.sum((x - x.mean(axis=0)) ** 2)
+        aligned = copy(self)
+        aligned.positions = scale * (self.positions - x.mean(axis=0)) @ rotation + y.mean(axis=0)
+        aligned.link, aligned._scale = _Rescaled(self.link, scale), self._scale * scale
+        aligned._unit = f"that of {len(rows)} known positions"
+        return aligned
+
+    def edge_rates(self, bins: int = 25) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By fitted distance in the largest component: mean distance, observed and modelled edge rates."""
+        distances, observed, modelled = self._parts[0].edge_rates(bins)
+        return self._scale * distances, observed, modelled
+
+    def summary(self) -> dict[str, str]:
+        part, (n, dims) = self._parts[0], self.positions.shape
+        model, placed = part.model, sum(len(self._groups[k]) for k in self._parts)
+        extras = ["cross pairs of a bipartite graph"] * int(part.data.groups.max() == 1)
+        extras += ["vertex terms for hubs"] * (model.terms is not None)
+        extras += ["a floor for false edges"] * model.odds.floored
+        lines = self._graph.summary()
+        if len(self._groups) > 1:
+            lines["components"] = f"{len(self._groups):,}, with {n - placed:,} vertices not placed"
+        lines |= {
+            "shape": f"dimension {self.dim} in R^{dims}",
+            "model": ", ".join([self._link_origin, *extras]) + "; converged",
+            "unit": self._unit,
+            "held-out gain": f"{self.gain:.2f} +/- {part.gain_error:.2f} nats per edge over degrees alone",
+        }
+        if reach(self.link, 1e-3) < 0.5 * self._scale * np.ptp(model.x, axis=0).max():
+            lines["range"] = "short: far `euclidean` is one embedding of possibly many; trust `geodesic`"
+        return lines
+
+    def _euclidean(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        together = self._component[i] == self._component[j]
+        return np.where(i == j, 0, np.where(together, chord(self.positions[i], self.positions[j]), np.nan))
+
+    def _euclidean_rows(self, i: np.ndarray) -> np.ndarray:
+        matrix = cdist(self.positions[i], self.positions)
+        matrix[self._component[i, None] != self._component] = np.nan
+        matrix[np.arange(len(i)), i] = 0
+        return matrix
+
+    def _geodesic(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        return self._by_part(lambda part, a, b: part.paths.pairs(a, b), i, j, apart=np.inf)
+
+    def _geodesic_rows(self, i: np.ndarray) -> np.ndarray:
+        matrix = np.where(self._component[i, None] == self._component, np.nan, np.inf)
+        for k, asked in self._blocks(self._component[i], 1 + _BLOCK * 200 // len(self.nodes)):
+            matrix[np.ix_(asked, self._groups[k])] = self._scale * self._parts[k].paths.rows(
+                self._place[i[asked]]
+            )
+        matrix[np.arange(len(i)), i] = 0
+        return matrix
+
+    def _by_part(
+        self, length: Callable[..., np.ndarray], i: np.ndarray, j: np.ndarray, apart: float
+    ) -> np.ndarray:
+        together = self._component[i] == self._component[j]
+        values = np.where(together, np.nan, apart)
+        for k, asked in self._blocks(np.where(together, self._component[i], -1), _BLOCK):
+            values[asked] = self._scale * length(self._parts[k], self._place[i[asked]], self._place[j[asked]])
+        return np.where(i == j, 0, values)
+
+    def _blocks(self, components: np.ndarray, size: int) -> Iterator[tuple[int, np.ndarray]]:
+        """The queries that fall in each fitted component, at most `size` at a time."""
+        for k in self._parts:
+            asked = np.flatnonzero(components == k)
+            for start in range(0, len(asked), size):
+                yield k, asked[start : start + size]

@@ -1,0 +1,132 @@
+"""Rough positions to climb from: eigenvectors for long-range links, path lengths for short-range ones."""
+
+import numba
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import eigsh
+from scipy.spatial import KDTree
+
+from rgg.graph import components
+
+_SMALL = 10_000
+
+
+def starts(adjacency: sp.csr_array, dims: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Candidate positions (n, dims) for a connected graph, with columns in falling order of importance."""
+    n, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
+    pruned = _without_shortcuts(adjacency)
+    rows = components(pruned)[0]
+    routes = (
+        [(pruned, rows)] if 0.6 * adjacency.nnz < pruned.nnz < adjacency.nnz and len(rows) > 0.9 * n else []
+    )
+    if not routes or n <= _SMALL:
+        routes.append((adjacency, np.arange(n)))
+    depth = dijkstra(routes[0][0], indices=rows[0])[routes[0][1]].max()
+    found = [eigenmap(adjacency, dims, rng)] if depth < 12 or n <= _SMALL else []
+    for hops, rows in routes if depth > 4 else []:
+        x = extend(adjacency, rows, pivot_mds(hops.astype(float), dims, rng, rows), rng)
+        found.append(adjacency @ x.astype(np.float32) / degrees[:, None])
+    return found
+
+
+def starts_with_hubs(adjacency: sp.csr_array, dims: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Principal components of path lengths, in which an edge between hubs counts as long.
+
+    How long is for held-out edges to decide. Each vertex's mean distance is removed, or the
+    vertices that hang from a hub would lie far from everything.
+    """
+    n, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
+    products = np.repeat(degrees, degrees).astype(float) * degrees[adjacency.indices]
+    pivots, found = rng.choice(n, _pivot_count(n), replace=False), []
+    for power in (0.25, 0.5, 1, 1.5):
+        distances = dijkstra(_weighted(adjacency, products**power), indices=pivots)
+        found.append(principal_axes((distances - distances.mean(axis=0)).T)[:, :dims])
+    return found
+
+
+def eigenmap(adjacency: sp.csr_array, dims: int, rng: np.random.Generator) -> np.ndarray:
+    """The random walk's leading eigenvectors, slow ones weighted most."""
+    degrees = np.diff(adjacency.indptr)
+    scale = sp.diags_array((degrees + 0.1 * degrees.mean()) ** -0.5)
+    values, vectors = eigsh(
+        scale @ adjacency @ scale, dims + 1, which="LA", v0=rng.random(len(degrees)), tol=3e-3
+    )
+    kept = np.clip(values[:-1] / values[-1], 1e-6, 1 - 1e-6)
+    return (scale @ vectors[:, :-1] * kept / np.sqrt(1 - kept))[:, ::-1]
+
+
+def pivot_mds(lengths: sp.csr_array, dims: int, rng: np.random.Generator, rows: np.ndarray) -> np.ndarray:
+    """Classical scaling of the path lengths from a few pivots, for the connected vertices `rows`."""
+    count = _pivot_count(len(rows))
+    squares, gaps, pivots = np.empty((count, len(rows)), np.float32), np.full(len(rows), np.inf), []
+    for k in range(count):
+        # The farthest of a few, since the farthest of all is a stray.
+        pool = rng.integers(len(rows), size=30)
+        pivots.append(pool[gaps[pool].argmax()])
+        distances = dijkstra(lengths, indices=rows[pivots[-1]])[rows]
+        squares[k], gaps = distances**2, np.minimum(gaps, distances)
+    among = squares[:, pivots].astype(float)
+    mean = among.mean(axis=0)
+    values, vectors = np.linalg.eigh((mean + mean[:, None] - among - mean.mean()) / 2)
+    axes = (vectors / np.sqrt(np.maximum(values, 1e-3 * values[-1])))[:, ::-1][:, :dims]
+    return principal_axes(squares.T @ (axes - axes.mean(axis=0)).astype(np.float32))
+
+
+def principal_axes(x: np.ndarray) -> np.ndarray:
+    """The same shape, centred and turned so that its spread falls from column to column."""
+    x = x - x.mean(axis=0, dtype=float)
+    return x @ np.linalg.eigh(x.T @ x)[1][:, ::-1]
+
+
+def extend(adjacency: sp.csr_array, rows: np.ndarray, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Positions for a whole connected graph from those of `rows`.
+
+    A new vertex goes among the placed ones whose neighbours have the same centroid as its own.
+    """
+    known = np.zeros((adjacency.shape[0], x.shape[1] + 1), np.float32)
+    known[rows] = np.c_[x, np.ones(len(rows))]
+    while not known[:, -1].all():
+        totals = adjacency @ known
+        centroids = totals[:, :-1] / np.maximum(totals[:, -1:], 1)
+        old, new = np.flatnonzero(known[:, -1]), np.flatnonzero((known[:, -1] == 0) & (totals[:, -1] > 0))
+        alike = KDTree(centroids[old], balanced_tree=False).query(centroids[new], 4)[1]
+        known[new] = known[old[alike]].mean(axis=1)
+        known[new, :-1] += 1e-4 * x.std() * rng.normal(size=(len(new), x.shape[1]))
+    return known[:, :-1].astype(float)
+
+
+def _pivot_count(n: int) -> int:
+    return min(n, int(np.clip(400_000 // n, 20, 150)))
+
+
+def _weighted(adjacency: sp.csr_array, weights: np.ndarray) -> sp.csr_array:
+    return sp.csr_array((weights, adjacency.indices, adjacency.indptr), shape=adjacency.shape)
+
+
+def _without_shortcuts(adjacency: sp.csr_array) -> sp.csr_array:
+    """Drop edges that lie in few triangles: one false edge can ruin path lengths."""
+    supported = _in_triangles(
+        adjacency.indptr, adjacency.indices, 1 + (adjacency.nnz > 15 * adjacency.shape[0])
+    )
+    kept = _weighted(adjacency, supported).copy()
+    kept.eliminate_zeros()
+    return kept
+
+
+@numba.njit(cache=True)
+def _in_triangles(indptr: np.ndarray, indices: np.ndarray, needed: int) -> np.ndarray:
+    supported, marked = np.zeros(len(indices), np.bool_), np.zeros(len(indptr), np.bool_)
+    for i in range(len(indptr) - 1):
+        for j in indices[indptr[i] : indptr[i + 1]]:
+            marked[j] = True
+        for arc in range(indptr[i], indptr[i + 1]):
+            found = 0
+            for k in indices[indptr[indices[arc]] : indptr[indices[arc] + 1]]:
+                found += int(marked[k])
+                if found == needed:
+                    supported[arc] = True
+                    break
+        for j in indices[indptr[i] : indptr[i + 1]]:
+            marked[j] = False
+    return supported
