@@ -2,7 +2,7 @@ title: Recovering hidden geometry
 author: the rgg developers
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, rgg, tests, README.md]
+exclude_patterns: [".*", "**/.*", _build, rgg, tests, README.md]
 bibtex_bibfiles: [book/references.bib]
 
 execute:

@@ -1,0 +1,24 @@
+# conda env create -f environment.yml && conda activate rgg && make book
+name: rgg
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - make
+  - pip
+  # The package
+  - matplotlib-base>=3.8
+  - networkx>=3.2
+  - numba>=0.60
+  - numpy>=2.0
+  - scipy>=1.15
+  - tqdm>=4.66
+  # The book
+  - jupyter-book>=1.0.4,<2
+  - pandas
+  - plotly
+  - scikit-learn
+  - pip:
+      # Whatever else pyproject.toml lists comes from PyPI.
+      - -e .[book,test,lab]
