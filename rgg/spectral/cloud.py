@@ -44,7 +44,8 @@ def connes(
     |lambda_r|), the bound `tau` on |f|, and the kernel's `bandwidth`.
 
     Every solve has converged. The limits are 50 to 200,000 points (20,000 for "paper"), 100 million
-    coordinates, and a manifold of dimension at most 5.
+    coordinates, and a manifold of dimension at most 5. A sample too thin to tell a shape's folds apart
+    reads as a solid, and gets little more than straight lines: check the dimension that the result prints.
 
     >>> import rgg
     >>> drawn = rgg.sample(rgg.Circle(), 500)
@@ -141,7 +142,7 @@ def _signal(x: np.ndarray) -> np.ndarray:
     """The principal components that change little between nearest neighbours, as noise does not."""
     x = x - x.mean(axis=0)
     if x.shape[1] > len(x):
-        x = np.linalg.qr(x.T, mode="r").T
+        x = np.transpose(np.linalg.qr(x.T, mode="r"))
     variances, axes = np.linalg.eigh(x.T @ x / len(x))
     probes = np.arange(0, len(x), 1 + len(x) // 400)
     apart = np.sum(x**2, axis=1) / 2 - x[probes] @ x.T

@@ -13,7 +13,6 @@ from rgg.spectral.solver import TOLERANCE, Programme, Solution, in_threads
 MAX_Q = 120
 SHORTFALL = 0.007  # the pool grows until fresh pairs gain less than this share from a solve of their own
 _ROUNDS = (48, 96, 192, 384, 512, 512)
-_SOURCES = 240
 _POOL_TOLERANCE = 3e-3
 
 
@@ -26,11 +25,13 @@ def steepen(f: np.ndarray, slopes: np.ndarray) -> np.ndarray:
 
     >>> angle = np.linspace(0, np.pi, 200)
     >>> round(float(np.ptp(steepen(np.cos(angle), np.sin(angle)))), 1)  # cos rises by only 2
-    3.1
+    3.0
     """
     order = np.argsort(f)
-    slopes = np.maximum(slopes[order], 0.1)
-    bound = np.minimum(np.maximum.accumulate(slopes), np.maximum.accumulate(slopes[::-1])[::-1])
+    slopes = np.maximum(slopes[order], 0.1)  # a plateau must not magnify noise without limit
+    rising, falling = np.maximum.accumulate(slopes), np.maximum.accumulate(slopes[::-1])[::-1]
+    # Near an extreme a level has one point, which may miss its steep side: look one level further in.
+    bound = np.minimum(np.r_[rising[1:], rising[-1]], np.r_[falling[0], falling[:-1]])
     g = np.zeros(len(f))
     g[order[1:]] = np.cumsum(2 * np.diff(f[order]) / (bound[1:] + bound[:-1]))
     return g
@@ -69,7 +70,7 @@ class ConvexEstimator:
             factors, self.gradients = rulers @ factors, rulers[charts.nearest(points)] @ self.gradients
         self.programme = Programme(factors[: max(6 * self.q, 380)])
         # Lifting one centre above the mean gives its distance function, which serves many pairs.
-        self._sources = basis[:_SOURCES] - basis.mean(axis=0)
+        self._sources = basis[: int(np.clip(4 * len(points) ** 0.5, 256, 500))] - basis.mean(axis=0)
 
     def summary(self) -> dict[str, str]:
         constraints = len(self.programme.factors)

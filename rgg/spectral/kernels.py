@@ -53,7 +53,7 @@ def _gram(left: Array, right: Array, out: Array) -> None:
     """The lower triangle of left @ right.T, in tiles of 3 x 3 that stay in registers."""
     for a in range(0, len(left), 3):
         for b in range(0, a + 1, 3):
-            s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = 0.0
+            s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = left.dtype.type(0)
             for i in range(left.shape[1]):
                 x0, x1, x2 = left[a, i], left[a + 1, i], left[a + 2, i]
                 y0, y1, y2 = right[b, i], right[b + 1, i], right[b + 2, i]
@@ -118,10 +118,10 @@ def _interior_point(
 ) -> float:
     """Mehrotra's predictor and corrector on (c, multipliers w, slacks s). Updates c, and returns the gap."""
     size, rank, count = factors.shape
-    padded = (size + 2) // 3 * 3
-    root, h = np.zeros((padded, rank * count)), np.zeros((padded, padded))
+    shape = (size + 2) // 3 * 3, (rank * count + 15) // 16 * 16  # whole tiles and whole vectors
+    root, rough, h = np.zeros(shape), np.zeros(shape, np.float32), np.zeros((shape[0], shape[0]))
     lower = np.zeros((size, size))
-    signed = root if convex else np.zeros((padded, rank * count))
+    signed = root if convex else np.zeros(shape)
     y, dy, normals = np.empty((rank, count)), np.empty((rank, count)), np.empty((rank, count))
     g, cross, curve, target = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
     s, ds, dw, dc = np.empty(count), np.empty(count), np.empty(count), np.empty(size)
@@ -153,13 +153,17 @@ def _interior_point(
         if gap <= tolerance:
             break
 
-        _newton_root(factors, normals, y, g, w, s, root)
-        for k in range(0 if convex else size):
-            for r in range(rank):
-                for i in range(count):
-                    place = np.uintp(r * count + i)
-                    signed[k, place] = signs[r, i] * root[k, place]
-        _gram(signed, root, h)
+        if convex and not gap < 4e-3:  # far from the optimum, single precision points the way as well
+            _newton_root(factors, normals, y, g, w, s, rough)
+            _gram(rough, rough, h)
+        else:
+            _newton_root(factors, normals, y, g, w, s, root)
+            for k in range(0 if convex else size):
+                for r in range(rank):
+                    for i in range(count):
+                        place = np.uintp(r * count + i)
+                        signed[k, place] = signs[r, i] * root[k, place]
+            _gram(signed, root, h)
         # Indefinite forms can turn a Newton step uphill; the least ridge that prevents it is added.
         ridge = 0.0
         while not _cholesky(h, ridge, lower) and ridge < np.inf:

@@ -66,7 +66,8 @@ def spread_rows(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     >>> set(spread_rows(np.arange(9.0)[:, None], np.random.default_rng(0))[:3].tolist()) >= {0, 8}
     True
     """
-    count = min(len(points), MAX_CENTERS, int(22 * np.sqrt(len(points))))
+    # Picking at most half of a random sample leaves a choice, so that the picks are even.
+    count = min(max(len(points) // 2, min(len(points), 50)), int(22 * np.sqrt(len(points))), MAX_CENTERS)
     candidates = rng.permutation(len(points))[: 10 * count]
     x = points[candidates]
     rows, halves, gaps = [0], np.sum(x**2, axis=1) / 2, np.full(len(x), np.inf)
@@ -114,4 +115,4 @@ def _thickness(centers: np.ndarray, dim: int) -> float:
 def _without_strays(centers: np.ndarray) -> np.ndarray:
     """Drop centres far lonelier than their neighbours: between two sheets they would short-circuit them."""
     distances, nearest = KDTree(centers).query(centers, 9)
-    return centers[distances[:, 3] < 1.6 * np.median(distances[nearest, 3], axis=1)]
+    return centers[distances[:, 3] < 1.7 * np.median(distances[nearest, 3], axis=1)]

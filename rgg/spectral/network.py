@@ -19,7 +19,6 @@ MAX_VERTICES = 100_000
 MAX_EDGES = 20_000_000
 MIN_DEGREE = 10  # as a harmonic mean; below it, holes and bottlenecks shape the spectrum
 LOCAL = 0.8  # the least share of each slowest eigenfunction that must survive one step of the random walk
-_MODES = 22
 
 
 def connes_from_graph(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ConnesMetric:
@@ -118,7 +117,9 @@ def _estimator(
             f"The graph is too sparse for its Laplacian to measure geometry: its harmonic mean degree "
             f"is {degree:.1f}, and must be {MIN_DEGREE}. Call `rgg.reconstruct` instead."
         )
-    rates, modes = (part[..., 1:] for part in laplacian.spectrum(min(_MODES, adjacency.shape[0] // 8), seed))
+    # More edges resolve more modes, which follow a boundary more closely.
+    wanted = min(int(np.clip(1.2 * degree, 18, 40)), adjacency.shape[0] // 8)
+    rates, modes = (part[..., 1:] for part in laplacian.spectrum(wanted, seed))
     count = _usable(1 + rates, degree, dim)
     # A random network conducts less than its mean does, by about 2 / degree.
     values = laplace_eigenvalues(1 + rates[:count] / (1 - 2 / degree), lengths, shares, dim)
@@ -166,7 +167,7 @@ def _rulers(
     planes = mass[:, None, None] * tangents @ tangents.swapaxes(1, 2)
 
     def in_charts(forms: np.ndarray, power: float) -> np.ndarray:
-        scales, axes = np.linalg.eigh(tangents.swapaxes(1, 2) @ charts.average(forms, 4) @ tangents)
+        scales, axes = np.linalg.eigh(tangents.swapaxes(1, 2) @ charts.average(forms, 6) @ tangents)
         return axes * scales[:, None] ** power @ axes.swapaxes(1, 2)
 
     # Neighbouring planes tilt away; averaging the planes themselves in the same way measures the loss.

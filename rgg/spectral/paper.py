@@ -43,6 +43,7 @@ class PaperEstimator:
         q: int | None = None,
         seed: int = 0,
     ) -> None:
+        self.laplacian = laplacian
         values, self.vectors = laplacian.spectrum(r, seed)
         self.r, self.q, self.tau = r, q or min(band(values, epsilon), MAX_Q), tau
         if not self.q:
@@ -51,7 +52,7 @@ class PaperEstimator:
             raise ValueError("At this bandwidth the cloud falls apart. Take a larger `bandwidth`.")
         self.values = self.vectors[:, 1 : self.q + 1]
         self._products = gradient_products(values, self.vectors, laplacian.measure, self.q)
-        self._nearby = KDTree(self.values[:, :6]).query(self.values[:, :6], 6)[1]
+        self._nearby = KDTree(self.values[:, :6]).query(self.values[:, :6], 12)[1]
         start = np.random.default_rng(seed).permutation(len(self.values))[: 40 + 3 * self.q]
         self._first = factorise(self.forms(start))
 
@@ -62,6 +63,10 @@ class PaperEstimator:
         """The matrices G_i (len(rows), q, q) with (D v)_i = c' G_i c, where v = sum c_k e_k."""
         return np.einsum("ik,kab->iab", self.vectors[rows], self._products)
 
+    def slopes(self, c: np.ndarray) -> np.ndarray:
+        """D v at every point: (n,)."""
+        return np.einsum("nk,k->n", self.vectors, self._products @ c @ c)
+
     def solve(self, i: int, j: int) -> Solution:
         """Solve with a few constraints, add those that the answer breaks, and repeat."""
         (factors, signs), excess = self._first, 2.0
@@ -70,14 +75,14 @@ class PaperEstimator:
             tolerance = float(np.clip((excess - 1) / 10, TOLERANCE / 2, 0.03))
             c, gap = Programme(factors, signs).maximise(self.values[i] - self.values[j], tolerance)
             v = np.einsum("nk,k->n", self.values, c)
-            slopes = np.einsum("nk,k->n", self.vectors, self._products @ c @ c)
+            slopes = self.slopes(c)
             loads = np.maximum(np.abs(slopes), (v / self.tau) ** 2)
-            excess = np.sqrt(max(loads.max(), 1))
+            excess = float(np.sqrt(max(loads.max(), 1)))
             if gap + excess - 1 <= TOLERANCE:
                 return Solution(float(v[i] - v[j]) / excess, v / excess, gap + excess - 1)
             # Overloaded points crowd together, and the peak of each crowd stands for it.
-            peaks = np.flatnonzero((loads > 0.95) & (loads >= loads[self._nearby].max(axis=1)))
-            broken = peaks[np.argsort(-loads[peaks])[: 2 * self.q]]
+            peaks = np.flatnonzero((loads > 0.99) & (loads >= loads[self._nearby].max(axis=1)))
+            broken = peaks[np.argsort(-loads[peaks])[: 10 + self.q]]
             heights = self.values[broken] / self.tau
             forms = np.where(
                 (np.abs(slopes) < loads)[broken, None, None],

@@ -52,7 +52,8 @@ class ConnesMetric(Metric):
                     self.estimators[k] = estimate(rows)
                 except ValueError:  # only the largest component can refuse the call
                     continue
-        self._group, self._place = (group, place) if copy_of is None else (group[copy_of], place[copy_of])
+        self._group: np.ndarray = group if copy_of is None else group[copy_of]
+        self._place: np.ndarray = place if copy_of is None else place[copy_of]
 
     def solve(self, u: Any, v: Any) -> Solution:
         """Solve for one pair of labels alone: the `value`, its `potential` on all nodes, and the `gap`.

@@ -90,5 +90,5 @@ def in_threads(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     >>> in_threads(abs, [-1, 2])
     [1, 2]
     """
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+    with ThreadPoolExecutor(numba.get_num_threads()) as pool:
         return list(pool.map(work, items))

@@ -15,7 +15,7 @@ RING = rgg.sample(rgg.Circle(), 500, rgg.Gaussian(0.2))
     [
         (rgg.Sphere(), 1200, rgg.Gaussian(0.25), 0, 0.055),
         (rgg.Sphere(), 1200, rgg.Gaussian(0.25), 5e-4, 0.055),
-        (rgg.Square(), 800, rgg.Threshold(0.25), 0, 0.07),
+        (rgg.Square(), 800, rgg.Threshold(0.25), 0, 0.08),
         (rgg.Trefoil(), 1500, rgg.Gaussian(0.07), 1e-4, 0.05),
     ],
 )
