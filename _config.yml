@@ -21,6 +21,7 @@ sphinx:
     - sphinx-mathjax-offline
   local_extensions:
     offline_plotly: book/tools
+    presentation: book/tools
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none
@@ -30,6 +31,8 @@ sphinx:
     html_css_files: [book.css]
     html_theme_options:
       navbar_persistent: []
+    nb_code_prompt_hide: Hide code
+    nb_code_prompt_show: Show code
     nb_execution_show_tb: true
     nb_merge_streams: true
     suppress_warnings: [mystnb.unknown_mime_type]

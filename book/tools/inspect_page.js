@@ -5,7 +5,7 @@ async () => {
   const article = document.querySelector("article");
   const all = (selector, root = article) => [...root.querySelectorAll(selector)];
   const faults = [];
-  const report = (fault, text) => faults.push(`${fault}: ${text.trim().slice(0, 80)}`);
+  const report = (fault, text) => faults.push(`${fault}: ${text.replace(/\s+/g, " ").trim().slice(0, 80)}`);
 
   for (const formula of all(".math")) {
     // MathJax shows bad syntax in an error box, and an unknown command in red.

@@ -1,0 +1,29 @@
+"""A Sphinx extension with two small matters of presentation: folded imports, and bars in docstrings."""
+
+import json
+import re
+
+
+def fold_imports(app, name, source):
+    """A chapter's imports would stand between its question and its first picture."""
+    if not str(app.env.doc2path(name)).endswith(".ipynb"):
+        return
+    notebook = json.loads(source[0])
+    first = next(cell for cell in notebook["cells"] if cell["cell_type"] == "code")
+    if "".join(first["source"]).endswith("plot.style()"):
+        first["metadata"].setdefault("tags", ["hide-input"])
+        first["metadata"]["mystnb"] = {"code_prompt_show": "Show imports", "code_prompt_hide": "Hide imports"}
+        source[0] = json.dumps(notebook)
+
+
+def escape_bars(app, kind, name, member, options, lines):
+    """In a docstring |x| is an absolute value, not a reStructuredText substitution."""
+    prose, prompt, example = "\n".join(lines).partition(">>>")
+    escaped = re.sub(r"`[^`]*`|(\|)", lambda match: r"\|" if match[1] else match[0], prose)
+    lines[:] = (escaped + prompt + example).split("\n")
+
+
+def setup(app):
+    app.connect("source-read", fold_imports)
+    app.connect("autodoc-process-docstring", escape_bars)
+    return {"parallel_read_safe": True}
