@@ -1,11 +1,15 @@
 """What nbval and the rendered book rely on in the stored notebooks."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-CHAPTERS = sorted((Path(__file__).parents[1] / "book").glob("*.ipynb"))
+import rgg
+
+BOOK = Path(__file__).parents[1] / "book"
+CHAPTERS = sorted(BOOK.glob("*.ipynb"))
 # These two show results, and run no experiment for a reader to vary.
 WITHOUT_EXPERIMENTS = {"index", "benchmarks"}
 
@@ -43,3 +47,8 @@ def test_every_experiment_can_be_varied_and_can_fail(chapter):
     cells = code_cells(chapter)
     assert sum("parameters" in cell["metadata"].get("tags", []) for cell in cells) == 1
     assert any(line.lstrip().startswith("assert ") for cell in cells for line in cell["source"].splitlines())
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = re.findall(r"^\.\. auto\w+:: rgg\.(\w+)", (BOOK / "api.md").read_text(encoding="utf-8"), re.M)
+    assert set(rgg.__all__) - set(listed) == set()
