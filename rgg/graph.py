@@ -98,7 +98,7 @@ def _read_networkx(graph: nx.Graph) -> tuple[sp.coo_array, list[Hashable]]:
 
 def _read_matrix(data: Any) -> sp.sparray:
     try:
-        matrix = data if sp.issparse(data) else np.asarray(data)
+        matrix: Any = data if sp.issparse(data) else np.asarray(data)
     except ValueError:  # rows of unequal length
         matrix = np.asarray(data, dtype=object)
     if matrix.ndim != 2 or matrix.dtype.kind not in "buif":

@@ -47,7 +47,7 @@ def _read_edges(frame: Any, names: list[str]) -> tuple[sp.coo_array, list[Hashab
         )
     ends = frame.iloc[:, [names.index(name) for name in named] if named else [0, 1]]
     codes, nodes = _encode(ends)
-    filled = (codes >= 0).any(axis=1)
+    filled = np.maximum(*codes.T) >= 0
     if (broken := filled & (codes < 0).any(axis=1)).any():
         row = ends.iloc[broken.argmax()]
         hint = f" pandas takes the id NA for a blank. {_READ_AS_TEXT}" if row.isna().any() else ""
