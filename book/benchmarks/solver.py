@@ -1,8 +1,9 @@
 """One pair of Connes' formula: our solver against cvxpy with Clarabel and SciPy's SLSQP; memory at scale.
 
-All get the default estimator's programme for 2,000 points on a sphere, in the same well-scaled
-coordinates, and stop at a relative accuracy of 1e-3. `cvxpy` is the whole call, with one constraint to a
-point; `clarabel` is the time inside that solver alone. SLSQP has exact derivatives. Times are medians over the pairs.
+All get the default estimator's programme for 2,000 points on a sphere, in the same well-scaled coordinates,
+and stop at a relative accuracy of 1e-3. `cvxpy` is the whole call, with one constraint to a point;
+`clarabel` is the time inside that solver alone. SLSQP has exact derivatives. Times are medians over the
+pairs.
 """
 
 import resource

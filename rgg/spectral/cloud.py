@@ -57,9 +57,9 @@ def connes(
     notes = {"cloud": f"{len(x):,} points in {x.shape[1]:,} dimensions"}
     x, copy_of, unit = _distinct(x)
     cleaned = [f"{len(nodes) - len(x):,} repeats merged"] if len(x) < len(nodes) else []
-    if x.shape[1] > 3:
+    if (width := x.shape[1]) > 3:
         x = _signal(x)
-        cleaned.append(f"{x.shape[1]} directions kept")
+        cleaned += [f"{width - x.shape[1]:,} directions without signal dropped"] if x.shape[1] < width else []
     rng = np.random.default_rng(seed)
 
     def estimate(rows: np.ndarray) -> Estimator:

@@ -11,9 +11,9 @@ from rgg.spectral.kernels import _largest_rise
 from rgg.spectral.solver import TOLERANCE, Programme, Solution, in_threads
 
 MAX_Q = 120
-SHORTFALL = 0.007  # the pool grows until fresh pairs gain less than this share from a solve of their own
-_ROUNDS = (48, 96, 192, 384, 512, 512)
-_POOL_TOLERANCE = 3e-3
+SHORTFALL = 0.008  # the pool grows until fresh pairs gain less than this share from a solve of their own
+_ROUNDS = (56, 64, 128, 256, 384, 512, 512)
+_POOL_TOLERANCE = 4e-3
 
 
 def steepen(f: np.ndarray, slopes: np.ndarray) -> np.ndarray:
@@ -55,7 +55,7 @@ class ConvexEstimator:
     ) -> None:
         self.charts, self.seed = charts, seed
         self.q = min(
-            24 if charts.dim == 1 else MAX_Q, int(1.5 * len(points) ** 0.5), len(charts.centers) // 6
+            24 if charts.dim == 1 else MAX_Q, int(1.42 * len(points) ** 0.5), len(charts.centers) // 6
         )
         # Eigenvectors are rough at the scale of the sample, and a rough function wastes its slope.
         basis = np.linalg.qr(charts.smooth(charts.laplacian().spectrum(self.q, seed)[1][:, 1:], 6))[0]

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from scipy.sparse.linalg import eigsh
 from scipy.spatial import KDTree
 
-_DENSE = 1200  # up to this size a dense eigensolver is quicker
+_DENSE = 600  # up to this size a dense eigensolver is quicker
 
 
 @dataclass(frozen=True)
