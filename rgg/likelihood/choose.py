@@ -1,9 +1,11 @@
 """Let held-out edges choose the start, the ambient dimension, hubs and a floor for false edges."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
+from scipy.spatial import procrustes
 
 from rgg.likelihood.fit import Model, maximize
 from rgg.likelihood.holdout import KEPT, Sketch, Split, lead
@@ -35,6 +37,12 @@ class Trial:
         return lead(self.scores, rival.scores) > errors
 
 
+def _simplest(trials: list[Trial]) -> Trial:
+    """The first of `trials` that the best does not clearly beat."""
+    best = max(trials, key=_GAIN)
+    return next(trial for trial in trials if not best.beats(trial))
+
+
 class Search:
     """The search for the best model of a training graph, with the link if given, in one of `dims`."""
 
@@ -46,30 +54,40 @@ class Search:
 
     def best(self) -> Trial:
         """Geometry alone, unless a floor or hubs are suspected and then predict better."""
-        leaps = self._far_edges()
-        floor = leaps and self.split.train.n > _LARGE
+        n, leaps = self.split.train.n, self._far_edges()
+        floor = leaps and n > _LARGE
         best = self.descend(floor, hubs=False)
-        if self._dispersion(best) > 1.1 + 3 / np.sqrt(self.split.train.n):
-            trial = self.descend(floor, hubs=True)
-            best = trial if trial.beats(best, 1) else best
-        if not floor and (leaps or self._suspects_floor(best)):
-            trial = self.descend(True, hubs=best.model.terms is not None)
-            return trial if trial.beats(best) else best
+        if self._dispersion(best) > 1.1 + 3 / np.sqrt(n):
+            best = max(best, self.descend(floor, hubs=True), key=_GAIN)
+        hubs = best.model.terms is not None
         if floor:
             bare = self._judge(self._relink(replace(best.model, odds=best.model.odds.without_floor())))
-            return best if best.beats(bare, 1) else bare
+            best = _simplest([bare, best])
+        elif leaps or self._suspects_floor(best):
+            best = _simplest([best, self.descend(True, hubs)])
+        if hubs and n <= _LARGE:
+            # With hubs the likelihood has many peaks, so every start is climbed. Where the peaks
+            # agree, their mean is steadier than any one.
+            terms, floor, dims = self.split.train.log_degrees, best.model.odds.floored, best.model.dims
+            rivals = [self._climb(self._model(x[:, :dims], terms, floor), True) for x in self._hub_starts]
+            best = _simplest([self._consensus(rivals), *rivals, best])
+            best = _simplest([best, self._climb(replace(best.model, any_trend=True), True)])
         return best
+
+    @cached_property
+    def _hub_starts(self) -> list[np.ndarray]:
+        return starts_with_hubs(self.split.train.adjacency, self.width, self.rng)
 
     def descend(self, floor: bool, hubs: bool) -> Trial:
         """Fit with dimensions to spare, where folds can open, and give them up while that costs nothing."""
         train, dims = self.split.train, self.dims
-        found = self.starts + (starts_with_hubs(train.adjacency, self.width, self.rng) if hubs else [])
+        found = self.starts + (self._hub_starts if hubs else [])
         terms = train.log_degrees if hubs else None
         widths = range(dims[0], self.width + 1)
         sketched = {d: np.array([Sketch(self.split, x[:, :d], terms).gain for x in found]) for d in widths}
         ceiling = max(gains.max() for gains in sketched.values())
         # Where the start already shows the shape, a large graph is spared the dimensions beyond it.
-        enough = min(d for d in widths if sketched[d].max() > ceiling - 0.1 * min(1, ceiling))
+        enough = min(d for d in widths if sketched[d].max() >= ceiling - 0.1 * min(1, abs(ceiling)))
         top = min(self.width, enough + (len(dims) > 1 if train.n > _LARGE else _SPARE))
 
         def fresh(d: int, rank: int = 0) -> Trial:
@@ -87,7 +105,9 @@ class Search:
             ):
                 break
             above, trial = trial, self._climb(self._lowered(trial.model, d), d in dims)
-            if d in dims and self._folded(trial, above) and (not chosen or trial.gain > 0.85 * best.gain):
+            in_reach = d in dims and not hubs and self._dispersion(trial) < 3
+            in_reach = in_reach and (not chosen or trial.gain > 0.85 * best.gain)
+            if in_reach and self._folded(trial, above):
                 rivals = [fresh(d, rank) for rank in range(min(2, len(found)))]
                 rivals += [self._climb(self._lowered(widest.model, d), True)] if d < top - 1 else []
                 trial = max(trial, *rivals, key=_GAIN)
@@ -113,7 +133,7 @@ class Search:
     def _lowered(self, model: Model, dims: int) -> Model:
         """The model in fewer dimensions: its shadow, or unrolled if the shadow is folded."""
         candidates = [principal_axes(model.x)[:, :dims]]
-        if model.short_range:
+        if model.short_range and model.terms is None:
             candidates.append(unroll(model.x, dims, 4 * int(self.split.train.degrees.mean())))
         return replace(model, x=max(candidates, key=lambda x: Sketch(self.split, x, model.terms).gain))
 
@@ -127,28 +147,30 @@ class Search:
 
     def _climb(self, model: Model, thorough: bool) -> Trial:
         """Fit the positions and the link in turn, while held-out edges improve."""
-        best = None
-        for _ in range(_ROUNDS if thorough else 1):
-            fit = maximize(
-                self.split.train,
-                replace(model, odds=model.odds.frozen()),
-                steps=30,
-                tolerance=7e-3,
-                tether=0.1,
-            )
+        trials: list[Trial] = []
+        while len(trials) < (_ROUNDS if thorough else 1):
+            frozen = replace(model, odds=model.odds.frozen())
+            fit = maximize(self.split.train, frozen, steps=30, tolerance=7e-3, tether=0.1)
             model = self._relink(fit.model)
-            trial = self._judge(model, fit.sums if self.link else None)
-            if best and trial.gain < 1.003 * best.gain:
-                return trial if model.terms is None else max(best, trial, key=_GAIN)
-            best = trial
-            if (self.link and fit.converged) or (model.terms is None and self._dispersion(trial) > 3):
+            trials.append(self._judge(model, fit.sums if self.link else None))
+            stalled = len(trials) > 1 and trials[-1].gain < 1.003 * trials[-2].gain
+            hopeless = model.terms is None and self._dispersion(trials[-1]) > 3
+            if stalled or hopeless or (self.link and fit.converged):
                 break
-        assert best
-        return best
+        # With hubs, further rounds loosen the tether, and are kept only if they clearly help.
+        return trials[-1] if model.terms is None else _simplest(trials)
 
     def _judge(self, model: Model, sums: Sums | None = None) -> Trial:
         sums = sums or Pairs(self.split.train, model.x).sweep(model.x, model.odds, model.terms)
         return Trial(model, sums, self.split.scores(model, sums.expected))
+
+    def _consensus(self, trials: list[Trial]) -> Trial:
+        """The mean of several fits with hubs, each turned and scaled to match the best."""
+        leader = max(trials, key=_GAIN).model
+        x = np.mean([procrustes(leader.x, trial.model.x)[1] for trial in trials], axis=0)
+        x *= np.linalg.norm(leader.x - leader.x.mean(axis=0)) / np.linalg.norm(x)
+        terms = np.mean([trial.model.terms for trial in trials if trial.model.terms is not None], axis=0)
+        return self._judge(self._relink(replace(leader, x=x, terms=terms)))
 
     def _folded(self, trial: Trial, above: Trial) -> bool:
         """Giving up a spare dimension should help. Whether it hurt: overall, or in some neighbourhood."""

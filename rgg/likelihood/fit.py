@@ -20,6 +20,7 @@ class Model:
     x: np.ndarray
     odds: Odds
     terms: np.ndarray | None = None
+    any_trend: bool = False
 
     @property
     def dims(self) -> int:
@@ -36,7 +37,7 @@ class Model:
 
     def scaled(self, factor: float) -> "Model":
         """The same model in another unit."""
-        return Model(factor * self.x, replace(self.odds, unit=factor * self.odds.unit), self.terms)
+        return replace(self, x=factor * self.x, odds=replace(self.odds, unit=factor * self.odds.unit))
 
     def flat(self) -> np.ndarray:
         return np.concatenate(
@@ -46,7 +47,9 @@ class Model:
     def at(self, flat: np.ndarray) -> "Model":
         x, parameters, terms = np.split(flat, [self.x.size, self.x.size + self.odds.parameters.size])
         odds = replace(self.odds, parameters=parameters) if parameters.size else self.odds
-        return Model(x.reshape(self.x.shape), odds, None if self.terms is None else terms)
+        return replace(
+            self, x=x.reshape(self.x.shape), odds=odds, terms=None if self.terms is None else terms
+        )
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def maximize(
     steps: int = 60,
     tolerance: float = 1e-3,
     tangents: np.ndarray | None = None,
-    tether: float = 2.0,
+    tether: float = 5.0,
     bends: int = 0,
 ) -> Fit:
     """Climb from `model` until a step gains under `tolerance` nats per vertex.
@@ -82,17 +85,22 @@ def maximize(
         value = sums.value - odds.parameters @ prior / 2
         gradient = [sums.gradient.ravel(), sums.residual @ odds.jacobian - prior if prior.size else prior]
         if at.terms is not None:
-            # The terms have a unit Gaussian prior about their trend in log degree. A vertex could trade its
-            # term for distance and drift off, so a weak spring ties it to where it began.
-            surprise = at.terms - data.trend(at.terms)
+            # The terms have a unit Gaussian prior about log degree, or about their trend in it.
+            size = data.log_degrees
+            surprise = at.terms - size * ((size @ at.terms) / (size @ size + 1e-9) if at.any_trend else 1)
+            # A vertex could trade its term for distance and drift off, so a spring ties it to its start.
             drift = (at.x - model.x).ravel() / odds.unit
-            value -= surprise @ surprise / 2 + tether * drift @ drift / 2
+            value -= (surprise @ surprise + tether * drift @ drift) / 2
             gradient[0] = gradient[0] - tether * drift / odds.unit
             gradient.append(data.degrees - sums.expected - surprise)
         return Fit(at, sums, value, False), np.concatenate(gradient)
 
     fit, gradient = evaluate(model, information=True)
-    smooth = Modes(data, model.x, model.odds) if model.short_range else None
+    smooth = (
+        Modes(data, model.x, model.odds)
+        if model.short_range and (tangents is None or tangents.size)
+        else None
+    )
     precondition = _preconditioner(data, fit, tangents, smooth, tether)
     history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=8)
     here, gain, enough, patience = model.flat(), np.inf, tolerance * data.n, bends if smooth else 0

@@ -7,7 +7,7 @@ from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
 from scipy.special import expit, log_expit, logit, rel_entr
 
-from rgg.graph import components
+from rgg.graph import NoGeometry, components
 from rgg.likelihood.fit import Model
 from rgg.likelihood.odds import Counts
 from rgg.likelihood.pairs import Data
@@ -44,6 +44,11 @@ class Split:
         renumber[kept] = np.arange(len(kept))
         i, j = renumber[tails[hidden]], renumber[heads[hidden]]
         scored = np.flatnonzero((i >= 0) & (i < j))
+        if len(scored) < 10 or len(kept) < 20:
+            raise NoGeometry(
+                "Too few edges to test for geometry: hiding a tenth of them leaves the graph in pieces, or "
+                "hides under ten. A tree or a bare cycle has no edges to spare."
+            )
         scored = scored[:: 1 + len(scored) // _ENOUGH_EDGES]
         return cls(rows[kept], replace(part, adjacency=train).subset(kept), i[scored], j[scored])
 

@@ -50,16 +50,31 @@ def sweep(
     information, and whether to sum by piece.
     """
     n, dims = len(vertices), vertices.shape[1] - 2
-    boxes = np.empty((2 * len(tree[1]) - 2, 2, dims), f32)
-    _shrink(boxes, vertices, *tree)
+    (order, starts), (indptr, indices) = tree, graph
+    boxes = np.empty((2 * len(starts) - 2, 2, dims), f32)
+    _shrink(boxes, vertices, order, starts)
     sums = np.zeros((n, GRADIENT + dims + detail[0] * dims * (dims + 1)))
     bins = np.zeros((_CHUNKS, detail[1] * PIECES, 3))
     work, piece = np.zeros((_CHUNKS, _X + dims * _ROW), f32), np.zeros((_CHUNKS, _ROW), np.uint32)
     limits = np.array([min(cutoff, 1e18) ** 2, tail + 1e-30], f32)
     # In several calls, since Ctrl-C is heard only between them.
-    leaves = np.linspace(0, len(tree[1]) - 1, _CHUNKS * (1 + n // 10_000) + 1).astype(int)
+    leaves = np.linspace(0, len(starts) - 1, _CHUNKS * (1 + n // 10_000) + 1).astype(int)
     for k in range(0, len(leaves) - 1, _CHUNKS):
-        _sweep(leaves[k:], vertices, *tree, boxes, *graph, table, limits, sums, bins, work, piece)
+        _sweep(
+            leaves[k:],
+            vertices,
+            order,
+            starts,
+            boxes,
+            indptr,
+            indices,
+            table,
+            limits,
+            sums,
+            bins,
+            work,
+            piece,
+        )
     return sums, bins.sum(axis=0).T
 
 

@@ -50,11 +50,6 @@ class Data:
             self if len(rows) == self.n else Data(self.adjacency[rows][:, rows], self.groups[rows], self.tick)
         )
 
-    def trend(self, terms: np.ndarray) -> np.ndarray:
-        """The least-squares line of mean zero through `terms` against log degree."""
-        size = self.log_degrees
-        return size * (size @ terms) / (size @ size + 1e-9)
-
     def others(self, weights: np.ndarray) -> np.ndarray:
         """For each vertex, the sum of `weights` over the vertices that it could be joined to."""
         return weights.sum() - np.bincount(self.groups, weights)[self.groups]

@@ -1,7 +1,7 @@
 """One connected component, from its edges to its fitted shape."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from rgg.likelihood.modes import Modes
 from rgg.likelihood.odds import Odds
 from rgg.likelihood.pairs import Data, Pairs
 from rgg.likelihood.paths import Paths
-from rgg.likelihood.polish import Surface, match_edge_count, polish
+from rgg.likelihood.polish import Surface, match_edge_count, polish, refit_link
 from rgg.likelihood.start import extend
 from rgg.links import Link
 from rgg.metric import chord
@@ -91,13 +91,12 @@ def fit_part(
     trial = search.descend(like.odds.floored, like.terms is not None) if like else search.best()
     baseline = split.scores_of_degrees()
     _check(split, trial, baseline, link)
-    surface = polish(data, _widen(data, split, trial.model, link, rng), dim)
-    model = surface.fit.model
+    start = _widen(data, split, trial.model, link, rng)
+    surface = polish(data, start, dim)
     if link:
-        model = match_edge_count(data, model, link)
+        model = match_edge_count(data, surface.fit.model, link)
     else:
-        i, j = data.some_edges(1_000_000)
-        model = model.scaled(1 / chord(model.x[i], model.x[j]).mean())
+        model = refit_link(data, replace(surface.fit.model, odds=start.odds))
     gains = trial.scores - baseline
     return Part(data, model, surface, gains.mean(), gains.std() / np.sqrt(len(gains)))
 
@@ -135,10 +134,8 @@ def _widen(data: Data, split: Split, model: Model, link: Link | None, rng: np.ra
         odds = Odds.of(link, model.odds.unit, blur=0.05).with_floor(model.odds.floor / KEPT)
     else:
         odds = model.odds.raised(-np.log(KEPT))
-        # A link fitted together with the points flatters them, unless each point has many edges.
-        odds = odds.frozen() if np.median(data.degrees) < 60 * model.dims else odds
     terms = model.terms
     if terms is not None:
         terms = data.log_degrees.copy()
         terms[split.rows] = model.terms
-    return Model(extend(data.adjacency, split.rows, model.x, rng), odds, terms)
+    return replace(model, x=extend(data.adjacency, split.rows, model.x, rng), odds=odds, terms=terms)

@@ -15,6 +15,8 @@ from rgg.likelihood.surface import Patches, project
 from rgg.links import Link
 from rgg.metric import chord
 
+_ENOUGH_FOR_PATCHES = 150
+
 
 @dataclass(frozen=True)
 class Surface:
@@ -39,12 +41,13 @@ class Surface:
 
 def polish(data: Data, model: Model, dim: int | None) -> Surface:
     """Fit every edge, then hold the points to a surface: of dimension `dim`, or the least that they allow."""
-    if model.odds.given is None:
-        # Under a hard threshold the link would steepen for ever.
+    # A link fitted together with the points flatters them, unless each point has many edges. Even then
+    # the steps are few, since under a hard threshold it would steepen for ever.
+    if model.odds.given is None and np.median(data.degrees) >= 60 * model.dims:
         model = maximize(data, model, steps=25, tolerance=2e-3).model
-        model = replace(model, odds=model.odds.frozen())
+    model = replace(model, odds=model.odds.frozen())
     free = Surface(_converge(data, model, tolerance=2e-3, bends=min(50, 800_000 // data.n)), model.dims)
-    if (dim or 1) == model.dims:
+    if (dim or 1) == model.dims or (not dim and data.n < _ENOUGH_FOR_PATCHES):
         return free
     x = free.fit.model.x
     information = Pairs(data, x).sweep(x, free.fit.model.odds, free.fit.model.terms, True).net_information
@@ -73,6 +76,13 @@ def polish(data: Data, model: Model, dim: int | None) -> Surface:
     return free
 
 
+def refit_link(data: Data, model: Model) -> Model:
+    """Fit the spline to every edge with the points held still, and make the mean edge the unit."""
+    model = maximize(data, model, steps=12, tolerance=1e-3, tangents=np.zeros((*model.x.shape, 0))).model
+    i, j = data.some_edges(1_000_000)
+    return model.scaled(1 / chord(model.x[i], model.x[j]).mean())
+
+
 def match_edge_count(data: Data, model: Model, link: Link) -> Model:
     """Rescale so that `link` expects the edges that there are: maximum likelihood swells a sparse graph."""
     model = model if model.terms is None else replace(model, terms=model.terms - model.terms.mean())
@@ -91,7 +101,9 @@ def _flat_enough(tree: KDTree, some: slice, information: np.ndarray, dim: int, s
     judged = tree.query(x, [size // 3])[1][:, 0]
     moves, _ = Patches(tree, x, dim, size).drop(tree.data[judged], np.arange(len(x)))
     squares = np.einsum("na,nab,nb->n", moves, information[judged], moves)
-    return bool(squares.mean() < x.shape[1] - dim + (2 if size < tree.n // 3 else 0.5))
+    across = x.shape[1] - dim
+    # Where the noise is as wide as the shape allows a patch to be, there is evidence for one step at most.
+    return bool(squares.mean() < across + 2 if size < tree.n // 3 else across == 1 and squares.mean() < 2)
 
 
 def _on_surface(data: Data, fit: Fit, dim: int, size: int) -> Surface:

@@ -5,7 +5,9 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
+import networkx as nx
 import numpy as np
+import scipy.sparse as sp
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import cdist
 
@@ -33,7 +35,8 @@ class Reconstruction(AmbientMetric):
     `positions` is (n, ambient_dim) in the order of `nodes`, fixed only up to a rigid motion of each
     component, and NaN where a vertex could not be placed. `dim` is the dimension of the shape. `link`, given
     or fitted, maps distance to the probability of an edge (between vertices that are not hubs). `gain` is
-    how much better than degrees alone the fit predicts held-out edges, in nats per edge.
+    how much better than degrees alone the fit predicts held-out edges, in nats per edge, give or take
+    `gain_error`.
 
     Between components `geodesic` is inf and `euclidean` is NaN.
 
@@ -54,6 +57,7 @@ class Reconstruction(AmbientMetric):
             parts[0].surface.dim,
             float(parts[0].gain),
         )
+        self.gain_error = float(parts[0].gain_error)
         sizes, rows = [len(rows) for rows in groups], np.concatenate(groups)
         self._component, self._place = np.empty((2, len(rows)), int)
         self._component[rows] = np.repeat(np.arange(len(groups)), sizes)
@@ -80,6 +84,14 @@ class Reconstruction(AmbientMetric):
             flat[self._groups[k], 0] = x = x if edge is None else x - x.min() + edge
             edge = x.max() + 0.1 * np.ptp(x)
         return dict(zip(self.nodes, flat, strict=True))
+
+    def to_networkx(self) -> nx.Graph:
+        """The graph as it was read and cleaned, with each vertex's coordinates as its `pos` attribute."""
+        graph = nx.Graph()
+        graph.add_nodes_from((node, {"pos": x}) for node, x in zip(self.nodes, self.positions, strict=True))
+        ends = sp.triu(self._graph.adjacency).coords
+        graph.add_edges_from((self.nodes[i], self.nodes[j]) for i, j in zip(*ends, strict=True))
+        return graph
 
     def align(self, known: Any) -> "Reconstruction":
         """A copy moved, turned and scaled onto a few known positions, so that distances are in their unit.
@@ -130,7 +142,7 @@ class Reconstruction(AmbientMetric):
             "shape": f"dimension {self.dim} in R^{dims}",
             "model": ", ".join([self._link_origin, *extras]) + "; converged",
             "unit": self._unit,
-            "held-out gain": f"{self.gain:.2f} +/- {part.gain_error:.2f} nats per edge over degrees alone",
+            "held-out gain": f"{self.gain:.2f} +/- {self.gain_error:.2f} nats per edge over degrees alone",
         }
         if reach(self.link, 1e-3) < 0.5 * self._scale * np.ptp(model.x, axis=0).max():
             lines["range"] = "short: far `euclidean` is one embedding of possibly many; trust `geodesic`"

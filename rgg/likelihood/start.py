@@ -15,14 +15,11 @@ _SMALL = 10_000
 def starts(adjacency: sp.csr_array, dims: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Candidate positions (n, dims) for a connected graph, with columns in falling order of importance."""
     n, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
-    pruned = _without_shortcuts(adjacency)
-    rows = components(pruned)[0]
-    routes = (
-        [(pruned, rows)] if 0.6 * adjacency.nnz < pruned.nnz < adjacency.nnz and len(rows) > 0.9 * n else []
-    )
+    routes = _without_shortcuts(adjacency)
     if not routes or n <= _SMALL:
         routes.append((adjacency, np.arange(n)))
-    depth = dijkstra(routes[0][0], indices=rows[0])[routes[0][1]].max()
+    hops, rows = routes[0]
+    depth = dijkstra(hops, indices=rows[0])[rows].max()
     found = [eigenmap(adjacency, dims, rng)] if depth < 12 or n <= _SMALL else []
     for hops, rows in routes if depth > 4 else []:
         x = extend(adjacency, rows, pivot_mds(hops.astype(float), dims, rng, rows), rng)
@@ -104,14 +101,18 @@ def _weighted(adjacency: sp.csr_array, weights: np.ndarray) -> sp.csr_array:
     return sp.csr_array((weights, adjacency.indices, adjacency.indptr), shape=adjacency.shape)
 
 
-def _without_shortcuts(adjacency: sp.csr_array) -> sp.csr_array:
-    """Drop edges that lie in few triangles: one false edge can ruin path lengths."""
-    supported = _in_triangles(
-        adjacency.indptr, adjacency.indices, 1 + (adjacency.nnz > 15 * adjacency.shape[0])
-    )
-    kept = _weighted(adjacency, supported).copy()
-    kept.eliminate_zeros()
-    return kept
+def _without_shortcuts(adjacency: sp.csr_array) -> list[tuple[sp.csr_array, np.ndarray]]:
+    """The edges that lie in triangles and the rows that they connect, if that is most of the graph.
+
+    One false edge can ruin path lengths, and it is seldom in a triangle.
+    """
+    for needed in (2, 1):
+        kept = _weighted(adjacency, _in_triangles(adjacency.indptr, adjacency.indices, needed)).copy()
+        kept.eliminate_zeros()
+        rows = components(kept)[0]
+        if kept.nnz > 0.6 * adjacency.nnz and len(rows) > 0.9 * adjacency.shape[0]:
+            return [(kept, rows)] if kept.nnz < adjacency.nnz else []
+    return []
 
 
 @numba.njit(cache=True)
@@ -122,8 +123,8 @@ def _in_triangles(indptr: np.ndarray, indices: np.ndarray, needed: int) -> np.nd
             marked[j] = True
         for arc in range(indptr[i], indptr[i + 1]):
             found = 0
-            for k in indices[indptr[indices[arc]] : indptr[indices[arc] + 1]]:
-                found += int(marked[k])
+            for j in indices[indptr[indices[arc]] : indptr[indices[arc] + 1]]:
+                found += int(marked[j])
                 if found == needed:
                     supported[arc] = True
                     break

@@ -1,0 +1,173 @@
+"""`reconstruct` against hidden points: where the model holds, where it bends, and where it must refuse."""
+
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from scipy.stats import spearmanr
+
+import rgg
+from rgg.model.sampling import draw_graph
+from rgg.oracle.error import random_pairs, relative_error
+
+YEAST = Path(__file__).parents[2] / "book/data/yeast"
+
+
+def error(found, drawn, kind="euclidean", rescale=False):
+    u, v = random_pairs(len(drawn.points), 4000)
+    estimate, truth = getattr(found, kind)(u, v), getattr(drawn, kind)(u, v)
+    placed = np.isfinite(estimate)
+    assert placed.mean() > 0.97
+    return relative_error(estimate[placed], truth[placed], rescale=rescale)
+
+
+def fit(drawn, graph=None):
+    dims = {"dim": drawn.manifold.dim, "ambient_dim": drawn.manifold.ambient_dim}
+    return rgg.reconstruct(drawn.graph if graph is None else graph, drawn.link, **dims)
+
+
+@pytest.mark.parametrize(
+    ("manifold", "link", "limit"),
+    [
+        (rgg.Circle(), rgg.Logistic(), 1.2),
+        (rgg.Sphere(3), rgg.Exponential(1.5, 0.8), 1.2),
+        (rgg.Sphere().weighted(lambda x: 1 + 0.8 * x[:, 0]), rgg.Gaussian(0.25, 0.8), 1.6),
+        (rgg.Square().weighted(lambda x: 1.0 * (np.hypot(*x.T) > 0.5)), rgg.Gaussian(0.1, 0.8), 1.6),
+    ],
+    ids=["circle", "3-sphere", "uneven sphere", "square with a hole"],
+)
+def test_errors_are_near_the_floor_with_the_link_and_without(manifold, link, limit):
+    drawn, (u, v) = rgg.sample(manifold, 1500, link), random_pairs(1500)
+    given, blind, floor = fit(drawn), rgg.reconstruct(drawn.graph), rgg.floor(drawn)
+    assert 0.9 < error(given, drawn) / floor < limit
+    assert error(blind, drawn, rescale=True) / floor < 1.1 * limit
+    assert (blind.dim, blind.positions.shape[1]) == (manifold.dim, manifold.ambient_dim)
+    assert blind.euclidean(*drawn.graph.nonzero()).mean() == pytest.approx(1)
+    assert (
+        0.9
+        < np.mean(np.abs(given.euclidean(u, v) - drawn.euclidean(u, v)) < 1.96 * given.stderr(u, v))
+        < 0.99
+    )
+    assert given.summary()["model"] == "given link; converged"
+
+
+def test_a_hard_threshold_from_networkx():
+    graph = nx.random_geometric_graph(600, 0.11, seed=0)
+    points, (u, v) = np.array([graph.nodes[k]["pos"] for k in graph]), random_pairs(600)
+    truth = np.linalg.norm(points[u] - points[v], axis=1)
+    given = rgg.reconstruct(graph, rgg.Threshold(0.11))
+    assert relative_error(given.euclidean(u, v), truth) < 0.025
+    assert np.isnan(given.stderr(0, 1))
+    assert relative_error(rgg.reconstruct(graph).euclidean(u, v), truth, rescale=True) < 0.025
+
+
+def test_false_edges_get_a_floor():
+    drawn = rgg.sample(rgg.Sphere(), 1000, rgg.Gaussian(0.25, 0.8))
+    noise = draw_graph(drawn.points, lambda t: np.full_like(t, 0.002), np.random.default_rng(1))
+    found = fit(drawn, drawn.graph + noise)
+    assert "floor" in found.summary()["model"]
+    assert error(found, drawn) < 1.6 * rgg.floor(drawn)
+
+
+def test_hubs_get_vertex_terms():
+    drawn, rng = rgg.sample(rgg.Square(), 600, rgg.Gaussian(0.3, 0.5)), np.random.default_rng(1)
+    terms = rng.normal(0, 0.8, 600)
+    p = expit(logit(drawn.link(drawn.euclidean_matrix())) + terms + terms[:, None])
+    found = fit(drawn, np.triu(rng.random(p.shape) < p, 1))
+    assert "hubs" in found.summary()["model"]
+    assert error(found, drawn) < 1.8 * rgg.floor(drawn)
+
+
+def test_a_bipartite_graph_is_modelled_on_its_cross_pairs():
+    drawn, side = rgg.sample(rgg.Square(), 800, rgg.Exponential(2, 0.8)), np.arange(800) < 300
+    found = fit(drawn, drawn.graph.multiply(side != side[:, None]))
+    assert "bipartite" in found.summary()["model"]
+    assert error(found, drawn) < 1.25 * np.sqrt(2) * rgg.floor(drawn)
+
+
+def test_a_short_range_swiss_roll_comes_back_flat_with_its_geodesics():
+    drawn = rgg.sample(rgg.SwissRoll(), 2000, rgg.Gaussian(0.16, 0.9))
+    found = rgg.reconstruct(drawn.graph, drawn.link)
+    assert found.positions.shape[1] == 2
+    assert error(found, drawn, "geodesic") < 0.03 < 0.5 < error(found, drawn)
+    assert "trust `geodesic`" in found.summary()["range"]
+
+
+def test_the_two_bumped_curves_give_one_graph_and_so_one_answer():
+    outward, inward = (rgg.sample(rgg.Bump(height), 800, rgg.Linear(0.6)) for height in (0.8, -0.8))
+    assert (outward.graph != inward.graph).nnz == 0
+    found = fit(outward)
+    assert max(error(found, outward, "geodesic"), error(found, inward, "geodesic")) < 0.03
+    assert max(error(found, outward), error(found, inward)) > 0.06
+
+
+def test_a_block_model_comes_back_as_separate_clumps():
+    found = rgg.reconstruct(nx.planted_partition_graph(3, 120, 0.3, 0.03, seed=0))
+    same, distances = np.equal.outer(*2 * [np.arange(360) // 120]), found.euclidean_matrix()
+    assert np.quantile(distances[same], 0.95) < np.quantile(distances[~same], 0.05)
+
+
+def test_yeast_contacts_give_the_order_of_the_chromosome():
+    found = rgg.reconstruct(pd.read_csv(YEAST / "edges.csv"), ambient_dim=1)
+    kb = pd.read_csv(YEAST / "positions.csv", index_col="node").x[found.nodes].to_numpy()
+    above = np.triu_indices(len(kb), 1)
+    assert spearmanr(found.euclidean_matrix()[above], np.abs(kb[:, None] - kb)[above])[0] > 0.8
+
+
+@pytest.mark.parametrize("link", [rgg.Exponential(2, 0.8), rgg.Gaussian(0.3, 0.8)], ids=["long", "short"])
+def test_relabelling_moves_distances_far_less_than_their_error(link):
+    drawn, (u, v) = rgg.sample(rgg.Sphere(), 1000, link), random_pairs(1000)
+    order = np.random.default_rng(1).permutation(1000)
+    first, second, place = fit(drawn), fit(drawn, drawn.graph[order][:, order]), np.argsort(order)
+    assert (
+        relative_error(second.euclidean(place[u], place[v]), first.euclidean(u, v)) < error(first, drawn) / 3
+    )
+    assert np.array_equal(fit(drawn).positions, first.positions)
+
+
+def heavy_tailed_degrees(seed):
+    return nx.configuration_model(
+        2 * np.minimum(2 + 2 * np.random.default_rng(seed).pareto(2, 150), 25).astype(int), seed=seed
+    )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda seed: nx.gnp_random_graph(200, 0.075, seed=seed),
+        heavy_tailed_degrees,
+        lambda seed: nx.barabasi_albert_graph(150, 5, seed=seed),
+    ],
+    ids=["Erdos-Renyi", "configuration", "preferential attachment"],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_graphs_without_geometry_are_refused(make, seed):
+    with pytest.raises(rgg.NoGeometry, match="no better than degrees"):
+        rgg.reconstruct(make(seed))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_small_geometric_graphs_are_accepted(seed):
+    drawn = rgg.sample(rgg.Sphere(), 200, rgg.Gaussian(0.42, 0.9), seed=seed)
+    assert error(rgg.reconstruct(drawn.graph), drawn, rescale=True) < 0.15
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "message"),
+    [
+        (nx.path_graph(100), {}, "Too few edges"),
+        (nx.cycle_graph(12), {}, "Too few vertices"),
+        (nx.complete_bipartite_graph(30, 40), {}, "No geometry"),
+        (nx.gnp_random_graph(100, 0.3, seed=0), {"link": rgg.Exponential(peak=0.1)}, "link does not fit"),
+        (nx.path_graph(100), {"dim": 3, "ambient_dim": 2}, "does not fit in R"),
+        (nx.path_graph(100), {"dim": 1.5}, "whole number"),
+        (nx.path_graph(100), {"ambient_dim": 0}, "whole number"),
+        (nx.path_graph(100), {"link": 2}, "must be a function"),
+    ],
+)
+def test_refusals_name_their_cause(graph, options, message):
+    with pytest.raises(ValueError, match=message):
+        rgg.reconstruct(graph, **options)
