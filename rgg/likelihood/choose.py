@@ -71,7 +71,8 @@ class Search:
             terms, floor, dims = self.split.train.log_degrees, best.model.odds.floored, best.model.dims
             rivals = [self._climb(self._model(x[:, :dims], terms, floor), True) for x in self._hub_starts]
             best = _simplest([self._consensus(rivals), *rivals, best])
-            best = _simplest([best, self._climb(replace(best.model, any_trend=True), True)])
+            freed = self._climb(replace(best.model, any_trend=True), True)
+            best = freed if freed.beats(best, 1) else best
         return best
 
     @cached_property
@@ -91,9 +92,8 @@ class Search:
         top = min(self.width, enough + (len(dims) > 1 if train.n > _LARGE else _SPARE))
 
         def fresh(d: int, rank: int = 0) -> Trial:
-            return self._climb(
-                self._model(found[np.argsort(-sketched[d])[rank]][:, :d], terms, floor), d in dims
-            )
+            model = self._model(found[np.argsort(-sketched[d])[rank]][:, :d], terms, floor)
+            return self._climb(replace(model, any_trend=True), d in dims)
 
         best = trial = widest = fresh(top)
         chosen = trial if top in dims else None
