@@ -1,7 +1,8 @@
-"""A Sphinx extension with two small matters of presentation: folded imports, and bars in docstrings."""
+"""A Sphinx extension for small matters of presentation: folded imports, labels, and bars in docstrings."""
 
 import json
 import re
+from itertools import count
 
 
 def fold_imports(app, name, source):
@@ -16,6 +17,20 @@ def fold_imports(app, name, source):
         source[0] = json.dumps(notebook)
 
 
+def label_claims(app, name, source):
+    """sphinx-proof numbers unlabelled blocks from 0 on each page, and then finds duplicates across pages."""
+    if not str(app.env.doc2path(name)).endswith(".ipynb"):
+        return
+    notebook, serial = json.loads(source[0]), count()
+    for cell in notebook["cells"]:
+        cell["source"] = re.sub(
+            r"```\{prf:\w+\}.*\n(?!(:\w+:.*\n)*:label:)",
+            lambda match: f"{match[0]}:label: {name.replace('/', '-')}-{next(serial)}\n",
+            "".join(cell["source"]),
+        )
+    source[0] = json.dumps(notebook)
+
+
 def escape_bars(app, kind, name, member, options, lines):
     """In a docstring |x| is an absolute value, not a reStructuredText substitution."""
     prose, prompt, example = "\n".join(lines).partition(">>>")
@@ -25,5 +40,6 @@ def escape_bars(app, kind, name, member, options, lines):
 
 def setup(app):
     app.connect("source-read", fold_imports)
+    app.connect("source-read", label_claims)
     app.connect("autodoc-process-docstring", escape_bars)
     return {"parallel_read_safe": True}
