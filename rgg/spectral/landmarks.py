@@ -57,7 +57,9 @@ def choose_landmarks(
             break
     if found == 1:  # random points on a curve leave gaps of many times their spacing
         return Landmarks(cell_means(min(count, max(n // 4, 150), 1000)), 1, bool(best < THIN))
-    return Landmarks(_without_strays(cell_means(count)), found, bool(best < THIN))
+    if best == THIN:
+        return Landmarks(cell_means(count), found, False)
+    return Landmarks(_without_strays(cell_means(count)), found, True)
 
 
 def spread_rows(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -115,4 +117,4 @@ def _thickness(centers: np.ndarray, dim: int) -> float:
 def _without_strays(centers: np.ndarray) -> np.ndarray:
     """Drop centres far lonelier than their neighbours: between two sheets they would short-circuit them."""
     distances, nearest = KDTree(centers).query(centers, 9)
-    return centers[distances[:, 3] < 1.7 * np.median(distances[nearest, 3], axis=1)]
+    return centers[distances[:, 3] < 1.4 * np.median(distances[nearest, 3], axis=1)]

@@ -114,6 +114,14 @@ def test_components_are_infinitely_far_apart_and_each_has_its_own_distances():
     )
 
 
+@pytest.mark.parametrize("seed", [1, 2, 4])
+def test_stray_points_do_not_join_the_layers_of_a_roll(seed):
+    roll = rgg.sample(rgg.SwissRoll(), 1500, seed=seed)
+    turn, height = np.random.default_rng(seed).uniform([2.5 * np.pi, 0], [3.5 * np.pi, 21], (10, 2)).T
+    strays = np.c_[-turn * np.cos(turn), height, -turn * np.sin(turn)] / 10
+    assert error(rgg.connes(np.r_[roll.points, strays]), roll) < 0.025
+
+
 def test_a_latitude_and_longitude_grid_is_one_sphere():
     a, b = (x.ravel() for x in np.meshgrid(np.linspace(0, np.pi, 25), np.linspace(0, 2 * np.pi, 70)))
     points, (u, v) = np.c_[np.sin(a) * np.cos(b), np.sin(a) * np.sin(b), np.cos(a)], random_pairs(len(a), 500)
