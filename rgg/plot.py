@@ -31,7 +31,7 @@ def cloud(points: np.ndarray, color: Any = None, ax: Any = None, **scatter: Any)
         ax = plt.figure().add_subplot(projection="3d" if points.shape[1] > 2 else None)
     shown = 3 if ax.name == "3d" else 2
     padded = np.pad(points, ((0, 0), (0, 2)))[:, :shown]
-    ax.scatter(*padded.T, **{"c": color, "s": 6, "linewidths": 0} | scatter)
+    ax.scatter(*padded.T, **{"c": color, "s": 6, "linewidths": 0, "clip_on": shown == 2} | scatter)
     if shown == 3:
         spans = np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1)
         ax.set_box_aspect(spans, zoom=1.35)

@@ -1,4 +1,4 @@
-"""`reconstruct` over many seeds: on shapes and links that played no part in its design, and on graphs that it
+"""`reconstruct` over many seeds: on shapes and links of many kinds, and on graphs that it
 should accept or refuse. Writes results/shapes.csv and results/verdicts.csv; nothing is timed.
 
 python book/benchmarks/shapes.py [shapes] [verdicts]
@@ -44,19 +44,30 @@ def ellipsoid(a, b):
     return (rgg.Sphere().embed(np.c_[a, b]) * [1.3, 1, 0.7]).T
 
 
+def cylinder(a, b):
+    return np.cos(2 * np.pi * a), np.sin(2 * np.pi * a), 2 * b
+
+
+def in_ring(x):
+    return 1.0 * (np.hypot(np.hypot(x[:, 0], x[:, 1]) - 0.62, x[:, 2]) < 0.38)
+
+
 def has_room(x):
     return 1.0 * (np.hypot(np.abs(x[:, 0]) - 0.5, x[:, 1]) > 0.3)
 
 
 CASES = {
-    "bent 3-manifold in R^4, logistic": (Parametrised(3, bent_slab), rgg.Logistic(0.7, 3, 0.8)),
-    "Moebius band, exponential": (Parametrised(2, moebius), rgg.Exponential(1.8, 0.7)),
+    "solid ring, Gaussian": (rgg.Square(3).weighted(in_ring), rgg.Gaussian(0.45, 0.7)),
+    "cylinder, exponential": (Parametrised(2, cylinder), rgg.Exponential(1.4, 0.6)),
     "ellipsoid, heavy tail": (Parametrised(2, ellipsoid), lambda t: 0.8 / (1 + (t / 0.4) ** 2)),
     "L-shaped region, linear": (
         rgg.Square().weighted(lambda x: 1.0 * (x.min(axis=1) < 0)),
         rgg.Linear(0.9, 0.7),
     ),
-    "square with two holes, short logistic": (rgg.Square().weighted(has_room), rgg.Logistic(0.1, 30, 0.9)),
+    "two holes, short logistic": (rgg.Square().weighted(has_room), rgg.Logistic(0.1, 30, 0.9)),
+    # Two hard cases, which were studied while the choice of ambient dimension was designed.
+    "Moebius band, exponential": (Parametrised(2, moebius), rgg.Exponential(1.8, 0.7)),
+    "bent slab in R^4, logistic": (Parametrised(3, bent_slab), rgg.Logistic(0.7, 3, 0.8)),
 }
 
 

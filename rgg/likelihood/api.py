@@ -62,7 +62,7 @@ def reconstruct(
         )
     rng = np.random.default_rng(seed)
     blocks = (adjacency[rows][:, rows] if len(groups) > 1 else adjacency for rows in groups)
-    bar = tqdm(desc="reconstruct", unit=" sweeps", delay=3, leave=False, disable=not progress)
+    bar = tqdm(desc="reconstruct", unit=" sweeps", delay=3, mininterval=1, leave=False, disable=not progress)
     # Idle BLAS threads spin, and would take cores from the sweeps.
     with bar, threadpool_limits(1, "blas"):
         parts = {0: fit_part(next(blocks), link, dim, ambient_dims, rng, bar.update)}

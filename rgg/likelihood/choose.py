@@ -12,7 +12,7 @@ from rgg.likelihood.holdout import KEPT, Sketch, Split, lead
 from rgg.likelihood.odds import Odds
 from rgg.likelihood.pairs import Pairs, Sums
 from rgg.likelihood.start import principal_axes, starts, starts_with_hubs
-from rgg.likelihood.surface import unroll
+from rgg.likelihood.surface import project, unroll
 from rgg.links import Link
 
 _SPARE = 2
@@ -28,6 +28,7 @@ class Trial:
     model: Model
     sums: Sums
     scores: np.ndarray
+    on_surface: bool = False
 
     @property
     def gain(self) -> float:
@@ -89,14 +90,15 @@ class Search:
         ceiling = max(gains.max() for gains in sketched.values())
         # Where the start already shows the shape, a large graph is spared the dimensions beyond it.
         enough = min(d for d in widths if sketched[d].max() >= ceiling - 0.1 * min(1, abs(ceiling)))
-        top = min(self.width, enough + (len(dims) > 1 if train.n > _LARGE else _SPARE))
+        curved = len(dims) > 1 and sketched[min(enough + 1, self.width)].max() > sketched[enough].max() - 0.02
+        top = min(self.width, enough + (curved if train.n > _LARGE else _SPARE))
 
         def fresh(d: int, rank: int = 0) -> Trial:
             model = self._model(found[np.argsort(-sketched[d])[rank]][:, :d], terms, floor)
             return self._climb(replace(model, any_trend=True), d in dims)
 
         best = trial = widest = fresh(top)
-        chosen = trial if top in dims else None
+        chosen, lifted = trial if top in dims else None, {}
         for d in range(top - 1, dims[0] - 1, -1):
             if (
                 chosen
@@ -104,6 +106,7 @@ class Search:
                 and d < enough - (train.n <= _LARGE)
             ):
                 break
+            lifted[d + 1] = trial
             above, trial = trial, self._climb(self._lowered(trial.model, d), d in dims)
             in_reach = d in dims and not hubs and self._dispersion(trial) < 3
             in_reach = in_reach and (not chosen or trial.gain > 0.85 * best.gain)
@@ -118,7 +121,22 @@ class Search:
             elif d <= enough:
                 break
         assert chosen
+        # A free coordinate adds so much noise that it can hide a gentle bend. A smooth one does not.
+        roomier = lifted.get(chosen.model.dims + 1)
+        if roomier and roomier.model.dims in dims and not (roomier.model.short_range or hubs):
+            bent = self._bent(roomier.model)
+            return bent if bent.beats(chosen, 3) else chosen
         return chosen
+
+    def _bent(self, model: Model) -> Trial:
+        """The model held to a smooth surface of one dimension less."""
+        for _ in range(2):
+            x, tangents = project(model.x, model.dims - 1, len(model.x) // 6)
+            held = replace(model, x=x, odds=model.odds.frozen())
+            model = self._relink(
+                maximize(self.split.train, held, steps=10, tolerance=7e-3, tangents=tangents).model
+            )
+        return replace(self._judge(model), on_surface=True)
 
     def _model(self, x: np.ndarray, terms: np.ndarray | None, floor: bool) -> Model:
         """A start, with the link that suits it."""

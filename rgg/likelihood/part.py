@@ -92,7 +92,7 @@ def fit_part(
     baseline = split.scores_of_degrees()
     _check(split, trial, baseline, link)
     start = _widen(data, split, trial.model, link, rng)
-    surface = polish(data, start, dim)
+    surface = polish(data, start, range(dim or 1, (dim or start.dims - trial.on_surface) + 1))
     if link:
         model = match_edge_count(data, surface.fit.model, link)
     else:

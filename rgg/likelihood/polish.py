@@ -39,15 +39,16 @@ class Surface:
         return self.fit.value - 3 * n * (dims - self.dim) * self.freedom
 
 
-def polish(data: Data, model: Model, dim: int | None) -> Surface:
-    """Fit every edge, then hold the points to a surface: of dimension `dim`, or the least that they allow."""
+def polish(data: Data, model: Model, dims: range) -> Surface:
+    """Fit every edge, then hold the points to a surface: of the least of `dims` that they allow."""
     # A link fitted together with the points flatters them, unless each point has many edges. Even then
     # the steps are few, since under a hard threshold it would steepen for ever.
     if model.odds.given is None and np.median(data.degrees) >= 60 * model.dims:
         model = maximize(data, model, steps=25, tolerance=2e-3).model
     model = replace(model, odds=model.odds.frozen())
     free = Surface(_converge(data, model, tolerance=2e-3, bends=min(50, 800_000 // data.n)), model.dims)
-    if (dim or 1) == model.dims or (not dim and data.n < _ENOUGH_FOR_PATCHES):
+    dims = dims[-1:] if data.n < _ENOUGH_FOR_PATCHES else dims
+    if dims[0] == model.dims:
         return free
     x = free.fit.model.x
     information = Pairs(data, x).sweep(x, free.fit.model.odds, free.fit.model.terms, True).net_information
@@ -59,10 +60,10 @@ def polish(data: Data, model: Model, dim: int | None) -> Surface:
         count = np.median(tree.query_ball_point(x[some], errors * noise, return_length=True))
         return int(min(max(count, 2 * errors * comb(dim + 2, 2)), data.n // 3))
 
-    for candidate in [dim] if dim else range(1, model.dims):
+    for candidate in range(dims[0], min(dims[-1] + 1, model.dims)):
         # A patch not much wider than the noise would pass for a surface of any dimension.
         wide = points_within(7, candidate)
-        if not dim and not _flat_enough(tree, some, information, candidate, wide):
+        if candidate < dims[-1] and not _flat_enough(tree, some, information, candidate, wide):
             continue
         best = _on_surface(data, free.fit, candidate, points_within(4, candidate))
         while (size := int(2.5 * best.size)) < data.n / 3:
@@ -71,7 +72,7 @@ def polish(data: Data, model: Model, dim: int | None) -> Surface:
                 break
             best = smoother
         # Akaike's criterion: each coordinate given up may cost one nat.
-        if dim or best.fit.value > free.fit.value - data.n * (model.dims - candidate):
+        if candidate == dims[-1] or best.fit.value > free.fit.value - data.n * (model.dims - candidate):
             return best
     return free
 
