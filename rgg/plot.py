@@ -46,7 +46,8 @@ def rate(sizes: Any, errors: Any, ax: Any = None, label: str = "", **line: Any) 
     ax = ax or plt.gca()
     sizes, percent = np.asarray(sizes), 100 * np.asarray(errors)
     slope, intercept = np.polyfit(np.log(sizes), np.log(percent), 1)
-    (dots,) = ax.loglog(sizes, percent, "o", label=f"{label} (slope {slope:.2f})".strip(), **line)
+    line = {"marker": "o", "linestyle": ""} | line
+    (dots,) = ax.loglog(sizes, percent, label=f"{label} (slope {slope:.2f})".strip(), **line)
     ax.loglog(sizes, np.exp(intercept) * sizes**slope, color=dots.get_color(), linewidth=1)
     ax.set(xlabel="vertices $n$", ylabel="error (% of RMS distance)")
     ax.set_xticks(sizes, [f"{size:,}" for size in sizes])
@@ -64,7 +65,7 @@ def embedding(result: Any, color: Any = None, ax: Any = None, labels: Any = (), 
     points = np.array(list(result.layout().values())) if flat else result.positions[:, :3]
     ax = cloud(points, color, ax, **scatter)
     for label in labels:
-        ax.text(*points[result.rows(label)], str(label), parse_math=False)
+        ax.text(*points[result.rows(label)], f" {label}", parse_math=False, zorder=5)
     return ax
 
 

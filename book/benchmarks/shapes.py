@@ -44,6 +44,10 @@ def ellipsoid(a, b):
     return (rgg.Sphere().embed(np.c_[a, b]) * [1.3, 1, 0.7]).T
 
 
+def wavy_loop(t):
+    return np.c_[np.cos(t), np.sin(t), 0.5 * np.sin(3 * t)]
+
+
 def cylinder(a, b):
     return np.cos(2 * np.pi * a), np.sin(2 * np.pi * a), 2 * b
 
@@ -58,14 +62,15 @@ def has_room(x):
 
 CASES = {
     "solid ring, Gaussian": (rgg.Square(3).weighted(in_ring), rgg.Gaussian(0.45, 0.7)),
-    "cylinder, exponential": (Parametrised(2, cylinder), rgg.Exponential(1.4, 0.6)),
+    "wavy loop, power law": (rgg.Curve(wavy_loop), lambda t: 0.7 / (1 + t / 0.5) ** 2),
     "ellipsoid, heavy tail": (Parametrised(2, ellipsoid), lambda t: 0.8 / (1 + (t / 0.4) ** 2)),
     "L-shaped region, linear": (
         rgg.Square().weighted(lambda x: 1.0 * (x.min(axis=1) < 0)),
         rgg.Linear(0.9, 0.7),
     ),
     "two holes, short logistic": (rgg.Square().weighted(has_room), rgg.Logistic(0.1, 30, 0.9)),
-    # Two hard cases, which were studied while the choice of ambient dimension was designed.
+    # These three were studied while the method was designed.
+    "cylinder, exponential": (Parametrised(2, cylinder), rgg.Exponential(1.4, 0.6)),
     "Moebius band, exponential": (Parametrised(2, moebius), rgg.Exponential(1.8, 0.7)),
     "bent slab in R^4, logistic": (Parametrised(3, bent_slab), rgg.Logistic(0.7, 3, 0.8)),
 }

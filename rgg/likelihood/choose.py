@@ -114,6 +114,12 @@ class Search:
                 rivals = [fresh(d, rank) for rank in range(min(2, len(found)))]
                 rivals += [self._climb(self._lowered(widest.model, d), True)] if d < top - 1 else []
                 trial = max(trial, *rivals, key=_GAIN)
+            if d == 1 == dims[-1] and hubs:
+                # On a line a stretch that runs backwards can never turn round, so several orders are tried.
+                sizes = np.geomspace(10, 40, 12 if train.n < 500 else 3) * max(1, train.n / 200)
+                orders = (unroll(above.model.x, 1, int(size)) for size in sizes)
+                rivals = [self._climb(self._relink(replace(above.model, x=x)), True) for x in orders]
+                trial = max(trial, *rivals, key=_GAIN)
             if not chosen:
                 best, chosen = trial, trial if d in dims else None
             elif not best.beats(trial, 1):
@@ -152,7 +158,7 @@ class Search:
         """The model in fewer dimensions: its shadow, or unrolled if the shadow is folded."""
         candidates = [principal_axes(model.x)[:, :dims]]
         if model.short_range and model.terms is None:
-            candidates.append(unroll(model.x, dims, 4 * int(self.split.train.degrees.mean())))
+            candidates.append(unroll(model.x, dims, max(40, 4 * int(self.split.train.degrees.mean()))))
         return replace(model, x=max(candidates, key=lambda x: Sketch(self.split, x, model.terms).gain))
 
     def _relink(self, model: Model) -> Model:

@@ -43,7 +43,7 @@ def polish(data: Data, model: Model, dims: range) -> Surface:
     """Fit every edge, then hold the points to a surface: of the least of `dims` that they allow."""
     # A link fitted together with the points flatters them, unless each point has many edges. Even then
     # the steps are few, since under a hard threshold it would steepen for ever.
-    if model.odds.given is None and np.median(data.degrees) >= 60 * model.dims:
+    if model.odds.given is None and np.median(data.degrees) >= 100 * model.dims:
         model = maximize(data, model, steps=25, tolerance=2e-3).model
     model = replace(model, odds=model.odds.frozen())
     free = Surface(_converge(data, model, tolerance=2e-3, bends=min(50, 800_000 // data.n)), model.dims)

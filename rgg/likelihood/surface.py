@@ -57,8 +57,8 @@ def project(x: np.ndarray, dim: int, size: int) -> tuple[np.ndarray, np.ndarray]
 
 def unroll(x: np.ndarray, dims: int, size: int) -> np.ndarray:
     """Lay points out in `dims` dimensions by flattening patches, and fitting each to those already laid."""
-    tree, size = KDTree(x), min(max(size, 40, len(x) // 100), len(x) // 2)
-    members = tree.query(x[tree.indices[:: size // _OVERLAP]], size, workers=-1)[1]
+    tree, size = KDTree(x), min(max(size, len(x) // 100), len(x) // 2)
+    members = tree.query(x[tree.indices[:: max(1, size // _OVERLAP)]], size, workers=-1)[1]
     starts = np.arange(0, members.size + 1, size)
     membership = sp.csr_array((np.ones(members.size), members.ravel(), starts), shape=(len(members), len(x)))
     overlaps = (membership @ membership.T).toarray()

@@ -99,7 +99,7 @@ def test_the_layout_sets_components_apart(found, graph):
 def test_plots_show_the_fit_and_keep_labels_as_text(found):
     left, middle, right = Figure().subplots(1, 3)
     plot.embedding(found, ax=left, labels=[("large", 1), "$alone^"])
-    assert [text.get_text() for text in left.texts] == ["('large', 1)", "$alone^"]
+    assert [text.get_text().strip() for text in left.texts] == ["('large', 1)", "$alone^"]
     observed, modelled = (line.get_ydata() for line in plot.link_fit(found, middle).lines)
     assert observed == pytest.approx(modelled, abs=0.06)
     plot.against_truth(np.array([1.0, 3]), np.array([2.0, 4]), right)
