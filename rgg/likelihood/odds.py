@@ -48,7 +48,7 @@ class Odds:
     floored: bool = False
 
     @classmethod
-    def of(cls, link: Link, unit: float, blur: float) -> "Odds":
+    def of(cls, link: Link, unit: float, blur: float = 0.05) -> "Odds":
         """A known link, blurred over `blur` units, so that even a step or a cusp has a slope to follow."""
         shifts = np.linspace(-30, 30, 961)
         weights = expit(shifts) * expit(-shifts)

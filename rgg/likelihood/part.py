@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 from rgg.graph import NoGeometry
-from rgg.likelihood.choose import Search, Trial
+from rgg.likelihood.choose import Search
 from rgg.likelihood.fit import Model, covariances
 from rgg.likelihood.holdout import KEPT, Sketch, Split, lead
 from rgg.likelihood.modes import Modes
@@ -19,6 +19,7 @@ from rgg.likelihood.pairs import Data, Pairs
 from rgg.likelihood.paths import Paths
 from rgg.likelihood.polish import Surface, match_edge_count, polish, refit_link
 from rgg.likelihood.start import extend
+from rgg.likelihood.trials import Trial
 from rgg.links import Link
 from rgg.metric import chord
 
@@ -131,7 +132,7 @@ def _check(split: Split, trial: Trial, baseline: np.ndarray, link: Link | None) 
 def _widen(data: Data, split: Split, model: Model, link: Link | None, rng: np.random.Generator) -> Model:
     """The model of the training graph, carried to every vertex and edge."""
     if link:
-        odds = Odds.of(link, model.odds.unit, blur=0.05).with_floor(model.odds.floor / KEPT)
+        odds = Odds.of(link, model.odds.unit).with_floor(model.odds.floor / KEPT)
     else:
         odds = model.odds.raised(-np.log(KEPT))
     terms = model.terms
