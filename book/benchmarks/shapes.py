@@ -62,16 +62,17 @@ def has_room(x):
 
 CASES = {
     "solid ring, Gaussian": (rgg.Square(3).weighted(in_ring), rgg.Gaussian(0.45, 0.7)),
-    "wavy loop, power law": (rgg.Curve(wavy_loop), lambda t: 0.7 / (1 + t / 0.5) ** 2),
+    "3-sphere, power law": (rgg.Sphere(3), lambda t: 0.9 / (1 + t) ** 2.5),
     "ellipsoid, heavy tail": (Parametrised(2, ellipsoid), lambda t: 0.8 / (1 + (t / 0.4) ** 2)),
     "L-shaped region, linear": (
         rgg.Square().weighted(lambda x: 1.0 * (x.min(axis=1) < 0)),
         rgg.Linear(0.9, 0.7),
     ),
     "two holes, short logistic": (rgg.Square().weighted(has_room), rgg.Logistic(0.1, 30, 0.9)),
-    # These three were studied while the method was designed.
+    # These four were studied while the method was designed.
     "cylinder, exponential": (Parametrised(2, cylinder), rgg.Exponential(1.4, 0.6)),
     "Moebius band, exponential": (Parametrised(2, moebius), rgg.Exponential(1.8, 0.7)),
+    "wavy loop, power law": (rgg.Curve(wavy_loop), lambda t: 0.7 / (1 + t / 0.5) ** 2),
     "bent slab in R^4, logistic": (Parametrised(3, bent_slab), rgg.Logistic(0.7, 3, 0.8)),
 }
 

@@ -60,7 +60,7 @@ class Search:
             )
             if in_reach and self._folded(trial, above):
                 rivals += [fresh(d, rank) for rank in range(min(2, len(found)))]
-                rivals += [trainer.climb(trainer.lowered(trials[top].model, d))] if d < top - 1 else []
+                rivals += [trainer.climb(trainer.lowered(trainer.settled(trials[top].model), d))]
             if hubs and d == 1 == dims[-1]:
                 rivals += trainer.orderings(above.model)
             trials[d] = trial = best_of(rivals)
@@ -72,8 +72,8 @@ class Search:
         # A free coordinate adds so much noise that it can hide a gentle bend. A smooth one does not.
         roomier = trials.get(chosen.model.dims + 1)
         if roomier and roomier.model.dims in dims and not (roomier.model.short_range or hubs):
-            bent = trainer.bent(roomier.model)
-            return bent if bent.beats(chosen, 3) else chosen
+            bent = best_of(trainer.bent(roomier.model, max(30, self.split.train.n // k)) for k in (6, 20))
+            return bent if bent.beats(chosen, 1.5) else chosen
         return chosen
 
     def _worth_fitting(self, gains: dict[int, float]) -> tuple[int, int, int]:

@@ -100,6 +100,12 @@ class Trainer:
         # With hubs, further rounds loosen the tether, and are kept only if they clearly help.
         return trials[-1] if model.terms is None else simplest(trials)
 
+    def settled(self, model: Model) -> Model:
+        """The positions climbed much further. Under a given link, spare dimensions then empty themselves."""
+        if self.link and not model.short_range:
+            return maximize(self.split.train, model, steps=80, tolerance=2e-4).model
+        return model
+
     def lowered(self, model: Model, dims: int) -> Model:
         """The model in fewer dimensions: its shadow, or unrolled if the shadow is folded."""
         candidates = [principal_axes(model.x)[:, :dims]]
@@ -113,10 +119,10 @@ class Trainer:
         sizes = np.geomspace(10, 40, 12 if n < 500 else 3) * max(1, n / 200)
         return [self.climb(self.relink(replace(model, x=unroll(model.x, 1, int(size))))) for size in sizes]
 
-    def bent(self, model: Model) -> Trial:
-        """The model held to a smooth surface of one dimension less."""
+    def bent(self, model: Model, size: int) -> Trial:
+        """The model held to a smooth surface of one dimension less, in patches of `size` points."""
         for _ in range(2):
-            x, tangents = project(model.x, model.dims - 1, len(model.x) // 6)
+            x, tangents = project(model.x, model.dims - 1, min(size, len(model.x)))
             held = replace(model, x=x, odds=model.odds.frozen())
             fit = maximize(self.split.train, held, steps=10, tolerance=7e-3, tangents=tangents)
             model = self.relink(fit.model)

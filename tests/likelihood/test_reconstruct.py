@@ -54,6 +54,13 @@ def test_errors_are_near_the_floor_with_the_link_and_without(manifold, link, lim
     assert given.summary()["model"] == "given link; converged"
 
 
+def test_a_gentle_bend_is_not_flattened():
+    drawn = rgg.sample(rgg.Torus(), 2000, rgg.Exponential())
+    found = rgg.reconstruct(drawn.graph)
+    assert found.summary()["shape"] == "dimension 2 in R^3"
+    assert error(found, drawn, rescale=True) < 1.3 * rgg.floor(drawn)
+
+
 def test_a_hard_threshold_from_networkx():
     graph = nx.random_geometric_graph(600, 0.11, seed=0)
     points, (u, v) = np.array([graph.nodes[k]["pos"] for k in graph]), random_pairs(600)
