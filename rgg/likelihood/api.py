@@ -40,6 +40,9 @@ def reconstruct(
     the same choices. A result has converged, has been given spare dimensions in which folds open, and
     predicts held-out edges better than degrees alone; otherwise `NoGeometry` or a `ValueError` says why.
 
+    No check catches a gently bent shape that a flatter copy explains as well under another link, so give
+    `link` or `ambient_dim` if you know it.
+
     The limits are 5 million vertices, or 60,000 if the link reaches across the whole shape. A progress bar
     appears after three seconds unless `progress` is false.
 

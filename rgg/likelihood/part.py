@@ -114,9 +114,11 @@ def _groups(adjacency: sp.csr_array) -> np.ndarray:
 
 def _check(split: Split, trial: Trial, baseline: np.ndarray, link: Link | None) -> None:
     model, gain = trial.model, trial.gain - baseline.mean()
-    if link and trial.gain < 0.5 * Sketch(split, model.x, model.terms).gain - 0.02 - 3 / np.sqrt(
-        len(baseline)
-    ):
+    # What any link could gain at these positions, less an allowance for noise.
+    possible = (
+        Sketch(split, model.x, model.terms).gain - 0.04 - 6 / np.sqrt(len(baseline)) if link else -np.inf
+    )
+    if possible > max(baseline.mean(), 2 * trial.gain):
         raise ValueError(
             "The link does not fit the graph: at the fitted positions, held-out edges follow quite another "
             "curve. Leave `link` out, and it is estimated."
