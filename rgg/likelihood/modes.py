@@ -11,7 +11,6 @@ from scipy.special import expit
 from rgg.likelihood.odds import Odds
 from rgg.likelihood.pairs import Data
 
-_BUMPS = 48
 _SLACK = 1e-3  # stiffness lent to every mode: turning the shape, or curling a sheet, costs nothing
 
 
@@ -31,7 +30,8 @@ class Modes:
 
     def __init__(self, data: Data, x: np.ndarray, odds: Odds) -> None:
         dims = x.shape[1]
-        rows, gap = spread_out(x, min(_BUMPS, len(x) // 4))
+        # A very large graph has more scales between a bump and an edge, which neither kind of step reaches.
+        rows, gap = spread_out(x, min(int(np.clip(len(x) // 6000, 48, 160)), len(x) // 4))
         scaled = ((x - x.mean(axis=0)) / (1.5 * gap + 1e-3 * odds.unit)).astype(np.float32)
         squares = np.einsum("nk,nk->n", scaled, scaled)
         self.basis = scaled @ np.c_[2 * scaled[rows].T, np.eye(dims, dtype=np.float32)]
