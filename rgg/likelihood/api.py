@@ -37,8 +37,9 @@ def reconstruct(
     an edge. The vertex terms `s`, and a floor under the link, are taken only if held-out edges favour them.
 
     Choices are made on the largest component. Other components of 30 vertices or more are placed with
-    the same choices. A result has converged, has been given spare dimensions in which folds open, and
-    predicts held-out edges better than degrees alone; otherwise `NoGeometry` or a `ValueError` says why.
+    the same choices. A result has converged and predicts held-out edges better than degrees alone;
+    otherwise `NoGeometry` or a `ValueError` says why. It has had spare dimensions in which folds open,
+    unless it has over 20,000 vertices and its start showed no use for them.
 
     No check catches a gently bent shape that a flatter copy explains as well under another link, so give
     `link` or `ambient_dim` if you know it.
@@ -76,9 +77,7 @@ def reconstruct(
                 parts[k] = fit_part(
                     next(blocks), link or model.odds.link(), dim, same_dims, rng, bar.update, model
                 )
-    return Reconstruction(
-        cleaned, groups, parts, link, "the link's" if link else "the mean length of an edge"
-    )
+    return Reconstruction(cleaned, groups, parts, link)
 
 
 def _ambient_dims(dim: int | None, ambient_dim: int | None) -> range:

@@ -62,8 +62,8 @@ def polish(data: Data, model: Model, dims: range) -> Surface:
 
     for candidate in range(dims[0], min(dims[-1] + 1, model.dims)):
         # A patch not much wider than the noise would pass for a surface of any dimension.
-        wide = points_within(7, candidate)
-        if candidate < dims[-1] and not _flat_enough(tree, some, information, candidate, wide):
+        forced = candidate == dims[-1]
+        if not forced and not _flat_enough(tree, some, information, candidate, points_within(7, candidate)):
             continue
         best = _on_surface(data, free.fit, candidate, points_within(4, candidate))
         while (size := int(2.5 * best.size)) < data.n / 3:
@@ -72,7 +72,7 @@ def polish(data: Data, model: Model, dims: range) -> Surface:
                 break
             best = smoother
         # Akaike's criterion: each coordinate given up may cost one nat.
-        if candidate == dims[-1] or best.fit.value > free.fit.value - data.n * (model.dims - candidate):
+        if forced or best.fit.value > free.fit.value - data.n * (model.dims - candidate):
             return best
     return free
 

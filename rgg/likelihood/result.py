@@ -47,10 +47,11 @@ class Reconstruction(AmbientMetric):
     """
 
     def __init__(
-        self, graph: Graph, groups: list[np.ndarray], parts: dict[int, Part], link: Link | None, unit: str
+        self, graph: Graph, groups: list[np.ndarray], parts: dict[int, Part], link: Link | None
     ) -> None:
         super().__init__(graph.nodes)
-        self._graph, self._groups, self._parts, self._unit, self._scale = graph, groups, parts, unit, 1.0
+        self._graph, self._groups, self._parts, self._scale = graph, groups, parts, 1.0
+        self._unit = "the link's" if link else "the mean length of an edge"
         self._link_origin = "given link" if link else "fitted link"
         self.link, self.dim, self.gain = (
             link or parts[0].model.odds.link(),
