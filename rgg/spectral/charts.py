@@ -7,7 +7,8 @@ from scipy.sparse.linalg import matrix_power
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from rgg.spectral.landmarks import neighbor_graph, principal_axes
+from rgg.geometry import monomials, principal_axes, sparse_rows
+from rgg.spectral.landmarks import neighbor_graph
 from rgg.spectral.laplacian import Laplacian, corrected_laplacian
 
 
@@ -35,10 +36,10 @@ class Charts:
         # Projecting on the tangent plane shortens arcs. The fitted bend, which noise hardly moves, undoes it.
         offsets /= self.radii[:, None, None]
         flat = offsets @ self.tangents
-        terms = _monomials(flat)
+        terms = monomials(flat)
         bend = terms[..., dim + 1 :] @ (self._fit(terms)[:, dim + 1 :] @ offsets)
         angle = 2 * np.arctan2(np.linalg.norm(bend, axis=2), np.linalg.norm(flat, axis=2))
-        terms = _monomials(flat / np.sinc(np.minimum(angle, 1.5) / np.pi)[..., None])
+        terms = monomials(flat / np.sinc(np.minimum(angle, 1.5) / np.pi)[..., None])
         self._quadratic = self._fit(terms)
         self._linear = self._operator(self._fit(terms[..., : dim + 1])[:, 0])
 
@@ -70,12 +71,12 @@ class Charts:
 
         def evaluate(terms: np.ndarray) -> np.ndarray:
             columns = size * chart[:, None] + np.arange(size)
-            return _rows(terms, columns, size * len(f)) @ coefficients.reshape(-1, f.shape[1])
+            return sparse_rows(columns, size * len(f), terms) @ coefficients.reshape(-1, f.shape[1])
 
         # Central differences are exact on quadratics.
-        slopes = [_monomials(u + step) - _monomials(u - step) for step in np.eye(self.dim) / 2]
+        slopes = [monomials(u + step) - monomials(u - step) for step in np.eye(self.dim) / 2]
         gradients = np.stack([evaluate(terms / self.radii[chart, None]) for terms in slopes], axis=1)
-        return evaluate(_monomials(u)), gradients
+        return evaluate(monomials(u)), gradients
 
     def nearest(self, points: np.ndarray) -> np.ndarray:
         """The chart of each point."""
@@ -88,7 +89,7 @@ class Charts:
         return np.linalg.inv(weighted @ terms + ridge) @ weighted
 
     def _operator(self, entries: np.ndarray) -> sp.csr_array:
-        return _rows(entries, self._neighbors, len(self.centers))
+        return sparse_rows(self._neighbors, len(self.centers), entries)
 
 
 def _neighborhoods(centers: np.ndarray, dim: int) -> tuple[np.ndarray, np.ndarray]:
@@ -113,21 +114,9 @@ def _along_curve(centers: np.ndarray) -> sp.csr_array:
     """Join each centre to its nearest, and to the next one ahead and behind, even across a wide gap."""
     nearest = KDTree(centers).query(centers, 16)[1]
     offsets = centers[nearest] - centers[:, None]
-    tangents = principal_axes(offsets[:, :4], np.ones((len(centers), 4)))[1][..., 0]
+    tangents = principal_axes(offsets[:, :4])[1][..., 0]
     ahead, lengths = np.einsum("mka,ma->mk", offsets, tangents), np.linalg.norm(offsets, axis=2)
     picks = [np.argmax(side * ahead > 0.7 * lengths, axis=1, keepdims=True) for side in (1, -1)]
     columns = np.c_[nearest[:, :3], np.take_along_axis(nearest, np.hstack(picks), axis=1)]
-    arcs = _rows(np.ones(columns.shape, bool), columns, len(centers))
+    arcs = sparse_rows(columns, len(centers), True)
     return arcs + arcs.T
-
-
-def _rows(entries: np.ndarray, columns: np.ndarray, width: int) -> sp.csr_array:
-    starts = entries.shape[1] * np.arange(len(entries) + 1)
-    return sp.csr_array((entries.flatten(), columns.flatten(), starts), shape=(len(entries), width))
-
-
-def _monomials(u: np.ndarray) -> np.ndarray:
-    """1, u_a and u_a u_b, along the last axis."""
-    a, b = np.triu_indices(u.shape[-1])
-    a, b = np.triu_indices(u.shape[-1])
-    return np.concatenate([np.ones_like(u[..., :1]), u, u[..., a] * u[..., b]], axis=-1)

@@ -6,6 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.spatial import KDTree
 
+from rgg.geometry import farthest_points, principal_axes, sparse_rows, strays
+
 MAX_DIM = 5
 MAX_CENTERS = 2500
 THIN = 0.25  # a patch has no extent along an axis with less than this share of the last axis's variance
@@ -57,9 +59,10 @@ def choose_landmarks(
             break
     if found == 1:  # random points on a curve leave gaps of many times their spacing
         return Landmarks(cell_means(min(count, max(n // 4, 150), 1000)), 1, bool(best < THIN))
+    centers = cell_means(count)
     if best == THIN:
-        return Landmarks(cell_means(count), found, False)
-    return Landmarks(_without_strays(cell_means(count)), found, True)
+        return Landmarks(centers, found, False)
+    return Landmarks(centers[~strays(centers, 3, 1.4)], found, True)
 
 
 def spread_rows(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -71,13 +74,7 @@ def spread_rows(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     # Picking at most half of a random sample leaves a choice, so that the picks are even.
     count = min(max(len(points) // 2, min(len(points), 50)), int(22 * np.sqrt(len(points))), MAX_CENTERS)
     candidates = rng.permutation(len(points))[: 10 * count]
-    x = points[candidates]
-    rows, halves, gaps = [0], np.sum(x**2, axis=1) / 2, np.full(len(x), np.inf)
-    while len(rows) < count:
-        gaps = np.minimum(gaps, halves + halves[rows[-1]] - x @ x[rows[-1]])
-        gaps[rows[-1]] = -np.inf
-        rows.append(int(gaps.argmax()))
-    return candidates[rows]
+    return candidates[farthest_points(points[candidates], count)[0]]
 
 
 def neighbor_graph(points: np.ndarray, count: int) -> sp.csr_array:
@@ -86,22 +83,8 @@ def neighbor_graph(points: np.ndarray, count: int) -> sp.csr_array:
     >>> neighbor_graph(np.array([[0.0], [1.0], [5.0]]), 1).toarray()[0]
     array([ True,  True, False])
     """
-    n, k = len(points), min(count + 1, len(points))
-    nearest = KDTree(points).query(points, k)[1].ravel()
-    arcs = sp.csr_array((np.ones(n * k, bool), nearest, k * np.arange(n + 1)), shape=(n, n))
+    arcs = sparse_rows(KDTree(points).query(points, min(count + 1, len(points)))[1], len(points), True)
     return arcs + arcs.T
-
-
-def principal_axes(patches: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The variances of each weighted patch (m, k, D), largest first, and their axes as columns.
-
-    >>> principal_axes(np.array([[[-2.0, 0], [2, 0], [0, 1], [0, -1]]]), np.ones((1, 4)))[0]
-    array([[2. , 0.5]])
-    """
-    shares = (weights / weights.sum(axis=1, keepdims=True))[..., None]
-    centered = np.sqrt(shares) * (patches - np.sum(shares * patches, axis=1, keepdims=True))
-    _, spread, axes = np.linalg.svd(centered, full_matrices=False)
-    return spread**2, axes.swapaxes(1, 2)
 
 
 def _thickness(centers: np.ndarray, dim: int) -> float:
@@ -110,11 +93,5 @@ def _thickness(centers: np.ndarray, dim: int) -> float:
     if dim >= centers.shape[1] or 3 * size > len(centers):
         return 1.0
     patches = centers[KDTree(centers).query(centers[:300], size)[1]]
-    spread = principal_axes(patches, np.ones(patches.shape[:2]))[0]
+    spread = principal_axes(patches)[0]
     return float(np.median(spread[:, dim] / (spread[:, dim - 1] + 1e-12 * spread[:, 0])))
-
-
-def _without_strays(centers: np.ndarray) -> np.ndarray:
-    """Drop centres far lonelier than their neighbours: between two sheets they would short-circuit them."""
-    distances, nearest = KDTree(centers).query(centers, 9)
-    return centers[distances[:, 3] < 1.4 * np.median(distances[nearest, 3], axis=1)]

@@ -1,0 +1,81 @@
+"""Small tools for clouds of points, which more than one estimator needs."""
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+
+def farthest_points(x: np.ndarray, count: int) -> tuple[np.ndarray, float]:
+    """Rows of up to `count` distinct points of x (n, D), each the farthest from those before it.
+
+    The first is row 0. Also returns the largest distance from a point to the chosen ones.
+
+    >>> farthest_points(np.arange(9.0)[:, None], 3)
+    (array([0, 8, 4]), 2.0)
+    """
+    rows, gaps = [0], cdist(x[:1], x)[0]
+    while len(rows) < count and gaps.any():
+        rows.append(int(gaps.argmax()))
+        np.minimum(gaps, cdist(x[rows[-1], None], x)[0], out=gaps)
+    return np.array(rows), float(gaps.max())
+
+
+def strays(x: np.ndarray, rank: int, factor: float) -> np.ndarray:
+    """Which points (n, D) have over `factor` times as much room as their neighbours typically have: (n,).
+
+    Room is the distance to the `rank`-th nearest point. Strays would be stepping stones between two sheets.
+
+    >>> np.flatnonzero(strays(np.r_[np.arange(20.0), 30.0][:, None], 1, 1.5))
+    array([20])
+    """
+    distances, near = KDTree(x).query(x, max(rank, 8) + 1)
+    return distances[:, rank] > factor * np.median(distances[near, rank], axis=1)
+
+
+def principal_axes(patches: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The variances (..., A) of patches (..., k, D), largest first, and their axes as columns (..., D, A).
+
+    Here A = min(k, D). The points count equally, or by their `weights` (..., k).
+
+    >>> principal_axes(np.array([[-2.0, 0], [2, 0], [0, 1], [0, -1]]))[0]
+    array([2. , 0.5])
+    """
+    weights = np.ones(patches.shape[:-1]) if weights is None else weights
+    shares = (weights / weights.sum(axis=-1, keepdims=True))[..., None]
+    centered = np.sqrt(shares) * (patches - shares.mT @ patches)
+    if patches.shape[-2] < patches.shape[-1]:  # a D x D covariance would be the larger matrix
+        _, spread, axes = np.linalg.svd(centered, full_matrices=False)
+        return spread**2, axes.mT
+    variances, axes = np.linalg.eigh(centered.mT @ centered)
+    return np.maximum(variances[..., ::-1], 0), axes[..., ::-1].copy()
+
+
+def principal_coordinates(x: np.ndarray) -> np.ndarray:
+    """The shape x (n, D), centred and turned so that its spread falls from column to column: (n, min(n, D)).
+
+    >>> np.abs(principal_coordinates(np.array([[0.0, 0], [3, 4], [6, 8]]))[:, 0]).round(6)
+    array([5., 0., 5.])
+    """
+    return (x - x.mean(axis=0, dtype=float)) @ principal_axes(x)[1]
+
+
+def monomials(u: np.ndarray) -> np.ndarray:
+    """The terms 1, u_a and u_a u_b (a <= b) of a quadratic in u (..., d): (..., (d + 1) (d + 2) / 2).
+
+    >>> monomials(np.array([2, 3]))
+    array([1, 2, 3, 4, 6, 9])
+    """
+    a, b = np.triu_indices(u.shape[-1])
+    return np.concatenate([np.ones_like(u[..., :1]), u, u[..., a] * u[..., b]], axis=-1)
+
+
+def sparse_rows(columns: np.ndarray, width: int, entries: np.ndarray | float = 1.0) -> sp.csr_array:
+    """The (m, `width`) matrix whose row i has `entries[i]`, or one number, in the `columns[i]`: both (m, k).
+
+    >>> sparse_rows(np.array([[0, 2], [1, 2]]), 3).toarray()
+    array([[1., 0., 1.],
+           [0., 1., 1.]])
+    """
+    data, starts = np.broadcast_to(entries, columns.shape), columns.shape[1] * np.arange(len(columns) + 1)
+    return sp.csr_array((data.flatten(), columns.flatten(), starts), shape=(len(columns), width))
