@@ -5,9 +5,9 @@ Vertex-by-vertex steps crawl along them, and vertex-by-vertex error bars miss th
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import expit
 
+from rgg.geometry import farthest_points
 from rgg.likelihood.odds import Odds
 from rgg.likelihood.pairs import Data
 
@@ -15,14 +15,10 @@ _SLACK = 1e-3  # stiffness lent to every mode: turning the shape, or curling a s
 
 
 def spread_out(x: np.ndarray, count: int) -> tuple[np.ndarray, float]:
-    """Rows of up to `count` points, each the farthest from those before, and the largest gap they leave."""
+    """`farthest_points` within a pool of a dozen candidates for each, which is quicker and avoids strays."""
     pool = np.arange(0, len(x), max(1, len(x) // (12 * count)))
-    chosen, points = [0], x[pool]
-    gaps = cdist(points[:1], points)[0]
-    while len(chosen) < count and gaps.any():
-        chosen.append(int(gaps.argmax()))
-        np.minimum(gaps, cdist(points[chosen[-1]][None], points)[0], out=gaps)
-    return pool[chosen], float(gaps.max())
+    chosen, gap = farthest_points(x[pool], count)
+    return pool[chosen], gap
 
 
 class Modes:

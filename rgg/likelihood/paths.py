@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from rgg.geometry import sparse_rows, strays
 from rgg.likelihood.modes import spread_out
 from rgg.metric import chord
 
@@ -21,12 +22,10 @@ class Paths:
         # A curve has few landmarks near each point, and one refused step would cut it.
         self.x, self.tangents = x, tangents if dim > 1 else None
         some = np.arange(0, len(x), 1 + len(x) // 20_000)
-        some = some if self.tangents is None else some[~_strays(x[some])]
+        some = some if self.tangents is None else some[~strays(x[some], 12, 1.25)]
         rows = some[spread_out(x[some], 300 if dim == 1 else 1000)[0]]
         self.tree, self.count = KDTree(x[rows]), min(len(rows), 6 * dim)
-        near = self._near(some)[1]
-        starts = np.arange(0, near.size + 1, self.count)
-        member = sp.csr_array((np.ones(near.size), near.ravel(), starts), shape=(len(some), len(rows)))
+        member = sparse_rows(self._near(some)[1], len(rows))
         lengths, joined = cdist(x[rows], x[rows]), (member.T @ member).toarray() > 0
         a, b = np.nonzero(joined)
         joined[a, b] = self._level(rows[a], x[rows[b], None] - x[rows[a], None])[:, 0]
@@ -67,9 +66,3 @@ class Paths:
             return np.ones(steps.shape[:2], bool)
         along = steps @ np.linalg.qr(self.tangents[i])[0]
         return np.sum(along**2, axis=2) >= 0.75 * np.sum(steps**2, axis=2)
-
-
-def _strays(x: np.ndarray) -> np.ndarray:
-    """Points with much more room than their neighbours have. They would be stepping stones between sheets."""
-    distances, near = KDTree(x).query(x, 13)
-    return distances[:, -1] > 1.25 * np.median(distances[near, -1], axis=1)

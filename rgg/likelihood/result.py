@@ -11,9 +11,9 @@ import scipy.sparse as sp
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import cdist
 
+from rgg.geometry import principal_coordinates
 from rgg.graph import Graph
 from rgg.likelihood.part import Part
-from rgg.likelihood.start import principal_axes
 from rgg.links import Link, invert, reach
 from rgg.metric import AmbientMetric, chord
 
@@ -65,7 +65,7 @@ class Reconstruction(AmbientMetric):
         self._place[rows] = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         self.positions = np.full((len(rows), parts[0].model.dims), np.nan)
         for k, part in parts.items():
-            self.positions[groups[k]] = principal_axes(part.model.x)
+            self.positions[groups[k]] = principal_coordinates(part.model.x)
 
     def stderr(self, u: Any, v: Any) -> Any:
         """The standard error of `euclidean(u, v)` if the model holds, from the Fisher information.

@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import eigsh
 from scipy.spatial import KDTree
 
+from rgg.geometry import principal_coordinates
 from rgg.graph import components
 
 _SMALL = 10_000
@@ -38,7 +39,7 @@ def starts_with_hubs(adjacency: sp.csr_array, dims: int, rng: np.random.Generato
     pivots, found = rng.choice(n, _pivot_count(n), replace=False), []
     for power in (0.25, 0.5, 1, 1.5):
         distances = dijkstra(_weighted(adjacency, products**power), indices=pivots)
-        found.append(principal_axes((distances - distances.mean(axis=0)).T)[:, :dims])
+        found.append(principal_coordinates((distances - distances.mean(axis=0)).T)[:, :dims])
     return found
 
 
@@ -67,13 +68,7 @@ def pivot_mds(lengths: sp.csr_array, dims: int, rng: np.random.Generator, rows: 
     mean = among.mean(axis=0)
     values, vectors = np.linalg.eigh((mean + mean[:, None] - among - mean.mean()) / 2)
     axes = (vectors / np.sqrt(np.maximum(values, 1e-3 * values[-1])))[:, ::-1][:, :dims]
-    return principal_axes(squares.T @ (axes - axes.mean(axis=0)).astype(np.float32))
-
-
-def principal_axes(x: np.ndarray) -> np.ndarray:
-    """The same shape, centred and turned so that its spread falls from column to column."""
-    x = x - x.mean(axis=0, dtype=float)
-    return x @ np.linalg.eigh(x.T @ x)[1][:, ::-1]
+    return principal_coordinates(squares.T @ (axes - axes.mean(axis=0)).astype(np.float32))
 
 
 def extend(adjacency: sp.csr_array, rows: np.ndarray, x: np.ndarray, rng: np.random.Generator) -> np.ndarray:

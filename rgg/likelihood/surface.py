@@ -1,11 +1,10 @@
 """The manifold itself, by moving least squares."""
 
 import numpy as np
-import scipy.sparse as sp
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial import KDTree
 
-from rgg.likelihood.start import principal_axes
+from rgg.geometry import monomials, principal_axes, principal_coordinates, sparse_rows
 
 _OVERLAP = 8
 
@@ -19,9 +18,9 @@ class Patches:
         weights, points = 1.02 - (distances[..., None] / self.radii) ** 2, tree.data[members]
         self.centers = weights.swapaxes(1, 2) @ points / weights.sum(axis=1, keepdims=True)
         points = (points - self.centers) / self.radii
-        self.frames = np.linalg.eigh((weights * points).swapaxes(1, 2) @ points)[1][..., ::-1].copy()
+        self.frames = principal_axes(points, weights[..., 0])[1]
         local = points @ self.frames
-        design = _quadratics(local[..., :dim])
+        design = monomials(local[..., :dim])
         weighted = (weights * design).swapaxes(1, 2)
         ridge = 1e-6 * np.eye(design.shape[2])
         self.heights = np.linalg.solve(weighted @ design + ridge, weighted @ local[..., dim:])
@@ -30,7 +29,7 @@ class Patches:
         """The move that puts each point on its `patch`, and a basis (n, D, dim) of the tangents there."""
         dim, frames, radii = self.dim, self.frames[patch], self.radii[patch]
         local = (x[:, None] - self.centers[patch]) / radii @ frames
-        heights = _quadratics(local[..., :dim] + 1e-5 * np.eye(dim + 1, dim)) @ self.heights[patch]
+        heights = monomials(local[..., :dim] + 1e-5 * np.eye(dim + 1, dim)) @ self.heights[patch]
         normals = frames[..., dim:]
         move = radii * normals @ (heights[:, dim:] - local[..., dim:]).swapaxes(1, 2)
         slopes = (heights[:, :dim] - heights[:, dim:]) / 1e-5
@@ -59,14 +58,13 @@ def unroll(x: np.ndarray, dims: int, size: int) -> np.ndarray:
     """Lay points out in `dims` dimensions by flattening patches, and fitting each to those already laid."""
     tree, size = KDTree(x), min(max(size, len(x) // 100), len(x) // 2)
     members = tree.query(x[tree.indices[:: max(1, size // _OVERLAP)]], size, workers=-1)[1]
-    starts = np.arange(0, members.size + 1, size)
-    membership = sp.csr_array((np.ones(members.size), members.ravel(), starts), shape=(len(members), len(x)))
+    membership = sparse_rows(members, len(x))
     overlaps = (membership @ membership.T).toarray()
     totals, counts, claims = np.zeros((len(x), dims)), np.zeros((len(x), 1)), np.zeros(len(members))
     for _ in members:
         patch = claims.argmax()
         rows = members[patch]
-        flat, laid = principal_axes(x[rows])[:, :dims], counts[rows, 0] > 0
+        flat, laid = principal_coordinates(x[rows])[:, :dims], counts[rows, 0] > 0
         if laid.any():
             target, source = totals[rows[laid]] / counts[rows[laid]], flat[laid].mean(axis=0)
             turn = orthogonal_procrustes(flat[laid] - source, target - target.mean(axis=0))[0]
@@ -77,8 +75,3 @@ def unroll(x: np.ndarray, dims: int, size: int) -> np.ndarray:
         claims[patch] = -np.inf
     laid = np.flatnonzero(counts)
     return (totals[laid] / counts[laid])[KDTree(x[laid]).query(x)[1]]
-
-
-def _quadratics(u: np.ndarray) -> np.ndarray:
-    a, b = np.triu_indices(u.shape[-1])
-    return np.concatenate([np.ones_like(u[..., :1]), u, u[..., a] * u[..., b]], axis=-1)

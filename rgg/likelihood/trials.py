@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import procrustes
 
+from rgg.geometry import principal_coordinates
 from rgg.likelihood.fit import Model, maximize
 from rgg.likelihood.holdout import KEPT, Sketch, Split, lead
 from rgg.likelihood.odds import Odds
 from rgg.likelihood.pairs import Pairs, Sums
-from rgg.likelihood.start import principal_axes
 from rgg.likelihood.surface import project, unroll
 from rgg.links import Link
 
@@ -108,7 +108,7 @@ class Trainer:
 
     def lowered(self, model: Model, dims: int) -> Model:
         """The model in fewer dimensions: its shadow, or unrolled if the shadow is folded."""
-        candidates = [principal_axes(model.x)[:, :dims]]
+        candidates = [principal_coordinates(model.x)[:, :dims]]
         if model.short_range and model.terms is None:
             candidates.append(unroll(model.x, dims, max(40, 4 * int(self.split.train.degrees.mean()))))
         return replace(model, x=max(candidates, key=lambda x: Sketch(self.split, x, model.terms).gain))
