@@ -1,8 +1,11 @@
-"""A Sphinx extension for small matters of presentation: folded imports, labels, and bars in docstrings."""
+"""A Sphinx extension for small matters of presentation: folded imports, labels, phones and docstrings."""
 
 import json
 import re
 from itertools import count
+from statistics import mean
+
+from docutils import nodes
 
 
 def fold_imports(app, name, source):
@@ -31,6 +34,27 @@ def label_claims(app, name, source):
     source[0] = json.dumps(notebook)
 
 
+def stack_tables(app, doctree, name):
+    """Columns of sentences are too narrow on a phone, where book.css shows each row as a paragraph."""
+    for table in doctree.findall(nodes.table):
+        header, *rows = table.findall(nodes.row)
+        wordy = sum(mean(len(cell.astext()) for cell in column) > 20 for column in zip(*rows, strict=True))
+        if len(header) < 3 or wordy < 2:
+            continue
+        table["classes"].append("stacked")
+        for row in rows:
+            for title, cell in zip(header[1:], row[1:], strict=True):
+                if cell.astext():
+                    cell[0].insert(0, nodes.inline(text=f"{title.astext()}: ", classes=["column-name"]))
+
+
+def wrap_sentences(app, doctree, name):
+    """Printed output may wrap on a narrow page, unless spaces line it up in columns."""
+    for block in doctree.findall(nodes.literal_block):
+        if "output" in block["classes"] and not re.search(r"\S  +\S", block.astext()):
+            block["classes"].append("sentences")
+
+
 def escape_bars(app, kind, name, member, options, lines):
     """In a docstring |x| is an absolute value, not a reStructuredText substitution."""
     prose, prompt, example = "\n".join(lines).partition(">>>")
@@ -41,5 +65,7 @@ def escape_bars(app, kind, name, member, options, lines):
 def setup(app):
     app.connect("source-read", fold_imports)
     app.connect("source-read", label_claims)
+    app.connect("doctree-resolved", stack_tables)
+    app.connect("doctree-resolved", wrap_sentences)
     app.connect("autodoc-process-docstring", escape_bars)
     return {"parallel_read_safe": True}
