@@ -11,6 +11,7 @@ import nbformat
 from nbclient import NotebookClient
 
 BULKY = ("image/png", "text/html", "application/vnd.plotly.v1+json")
+FOLDED = {"hide-input", "hide-cell", "remove-cell"}
 
 
 def refresh(path: Path) -> None:
@@ -28,6 +29,10 @@ def refresh(path: Path) -> None:
     }
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
+        # JupyterLab ignores the book's tags, and folds code by a key of its own.
+        cell.metadata.pop("jupyter", None)
+        if FOLDED.intersection(cell.metadata.get("tags", [])):
+            cell.metadata["jupyter"] = {"source_hidden": True}
         for output in cell.get("outputs", []):
             for kind in BULKY:
                 output.get("data", {}).pop(kind, None)
