@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +17,7 @@ from rgg.metric import AmbientMetric
 from rgg.net import checks
 from rgg.net.algorithms import Cluster, build_net
 from rgg.net.calibrated import CalibratedRules, cluster_size
+from rgg.net.folds import unfolded
 from rgg.net.gamma import Gamma
 from rgg.net.survey import Survey, survey
 
@@ -27,8 +29,13 @@ class _Part:
     """The net of one component, whose vertex k is row `rows[k]` of the graph."""
 
     rows: np.ndarray
+    adjacency: sp.csr_array
     net: list[Cluster]
     survey: Survey
+
+    @cached_property
+    def geodesic(self) -> Gamma:
+        return unfolded(self.adjacency, self.survey)
 
 
 class ClusterNet(AmbientMetric):
@@ -61,7 +68,7 @@ class ClusterNet(AmbientMetric):
         gamma: nx.Graph = nx.empty_graph(self.nodes)
         for part in self._parts:
             labels = self._labels(part.rows)
-            edges = part.survey.geodesic.edges()
+            edges = part.geodesic.edges()
             gamma.add_weighted_edges_from((labels[v], labels[w], weight) for v, w, weight in edges)
         return gamma
 
@@ -69,7 +76,7 @@ class ClusterNet(AmbientMetric):
         main = self._parts[0].survey
         lines = self._about_graph | {
             "net": f"{len(self.centers)} clusters of {len(self.clusters[0])} vertices, dimension {main.dim}",
-            "resolution": f"a cluster is {main.width:.2g} wide; folds within {4 * main.width:.2g} may fuse",
+            "resolution": f"a cluster is {main.width:.2g} wide; sheets as close as that may fuse",
         }
         if (count := self._component.max() + 1) > 1:
             left_out = len(self.nodes) - sum(len(part.rows) for part in self._parts)
@@ -82,7 +89,7 @@ class ClusterNet(AmbientMetric):
         return [self.nodes[row] for row in rows.tolist()]
 
     def _geodesic(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
-        return self._distance([part.survey.geodesic for part in self._parts], i, j, apart=np.inf)
+        return self._distance([part.geodesic for part in self._parts], i, j, apart=np.inf)
 
     def _euclidean(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         return self._distance([part.survey.euclidean for part in self._parts], i, j, apart=np.nan)
@@ -107,8 +114,11 @@ def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNe
     A ValueError names the check that failed: the link can be inverted; the graph shows geometry
     (`NoGeometry`); the net covers every vertex; a cluster is under 40% as wide as the mean distance; Gamma is
     connected; a curve does not branch; two half steps add up to a whole one. The last catches a link of very
-    wrong height or shape, though not a wrong unit of length. Where two sheets pass within three or four
-    cluster widths, `geodesic` may jump between them. `rgg.reconstruct` is more accurate.
+    wrong height or shape. A wrong unit of length leaves no trace in a graph, and scales every distance.
+
+    The first call of `geodesic` drops the edges of Gamma that jump between sheets of the manifold, and
+    refuses if it sees sheets that it cannot part. Sheets within about one cluster width may pass for one.
+    `rgg.reconstruct` is more accurate.
 
     >>> import rgg
     >>> sample = rgg.sample(rgg.Circle(), 2000, rgg.Exponential(), seed=0)
@@ -141,7 +151,7 @@ def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNe
             if not (found := survey(rules, net)).branches():
                 break
         checks.check_net(rules, found)
-        return _Part(rows, net, found)
+        return _Part(rows, adjacency, net, found)
 
     pieces = components(graph.adjacency)
     parts = [place(pieces[0])]
