@@ -41,8 +41,8 @@ def reconstruct(
     otherwise `NoGeometry` or a `ValueError` says why. It has had spare dimensions in which folds open,
     unless it has over 20,000 vertices and its start showed no use for them.
 
-    No check catches a gently bent shape that a flatter copy explains as well under another link, so give
-    `link` or `ambient_dim` if you know it.
+    Without a link, some shapes cannot be told apart: a circular arc is a straight line under another link.
+    The flatter one comes back, as it may for a gentle bend if vertices have under 50 edges each.
 
     The limits are 5 million vertices, or 60,000 if the link reaches across the whole shape. A progress bar
     appears after three seconds unless `progress` is false.

@@ -27,9 +27,14 @@ class Model:
         return self.x.shape[1]
 
     @property
+    def radius(self) -> float:
+        """The RMS distance from the centre, in lengths of an edge."""
+        return float(np.sqrt(self.x.var(axis=0).sum()) / self.odds.unit)
+
+    @property
     def short_range(self) -> bool:
         """Whether it takes many edges to cross the configuration."""
-        return bool(np.sqrt(self.x.var(axis=0).sum()) > 2.5 * self.odds.unit)
+        return self.radius > 2.5
 
     def log_odds(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         z = self.odds(np.linalg.norm(self.x[i] - self.x[j], axis=1))
@@ -81,9 +86,7 @@ def maximize(
 
     def evaluate(at: Model, information: bool = False) -> tuple[Fit, np.ndarray]:
         sums, odds = pairs.sweep(at.x, at.odds, at.terms, information), at.odds
-        prior = odds.precision @ odds.parameters
-        value = sums.value - odds.parameters @ prior / 2
-        gradient = [sums.gradient.ravel(), sums.residual @ odds.jacobian - prior if prior.size else prior]
+        value, gradient = sums.value + odds.log_prior, [sums.gradient.ravel(), odds.pull(sums.residual)]
         if at.terms is not None:
             # The terms have a unit Gaussian prior about log degree, or about their trend in it.
             size = data.log_degrees

@@ -71,8 +71,7 @@ class Odds:
 
         def cost(odds: Odds) -> float:
             log_p = log_expit(odds(cells.distances) + cells.offsets)
-            penalty = odds.parameters @ odds.precision @ odds.parameters / 2
-            return cells.exposure @ np.exp(log_p) - cells.edges @ log_p + penalty
+            return cells.exposure @ np.exp(log_p) - cells.edges @ log_p - odds.log_prior
 
         for _ in range(60):
             p = expit(odds(cells.distances) + cells.offsets)
@@ -150,6 +149,14 @@ class Odds:
             if self.given is None
             else np.zeros((int(self.floored),) * 2)
         )
+
+    @property
+    def log_prior(self) -> float:
+        return -self.parameters @ self.precision @ self.parameters / 2
+
+    def pull(self, residual: np.ndarray) -> np.ndarray:
+        """The log posterior's gradient in the parameters, from observed less expected edges by piece."""
+        return residual @ self.jacobian - self.precision @ self.parameters if residual.size else residual
 
     def cutoff(self, dims: int) -> tuple[float, float]:
         """The distance, in units, past which only the floor matters, and the odds above the floor there."""

@@ -17,7 +17,7 @@ from rgg.likelihood.modes import Modes
 from rgg.likelihood.odds import Odds
 from rgg.likelihood.pairs import Data, Pairs
 from rgg.likelihood.paths import Paths
-from rgg.likelihood.polish import Surface, match_edge_count, polish, refit_link
+from rgg.likelihood.polish import Surface, polish
 from rgg.likelihood.start import extend
 from rgg.likelihood.trials import Trial
 from rgg.links import Link
@@ -31,14 +31,19 @@ class Part:
     """The fit of one component, and its held-out `gain` over degrees alone in nats per edge."""
 
     data: Data
-    model: Model
     surface: Surface
     gain: float
     gain_error: float
 
+    @property
+    def model(self) -> Model:
+        return self.surface.model
+
     @cached_property
     def paths(self) -> Paths:
-        return Paths(self.model.x, self.surface.dim, self.surface.tangents)
+        model, adjacency = self.model, self.data.adjacency
+        local = model.short_range and model.terms is None and self.data.degrees.mean() < 150
+        return Paths(model.x, self.surface.dim, self.surface.tangents, adjacency if local else None)
 
     def stderr(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """The standard error of |x_i - x_j|: each end's own, and that of the large bends between them."""
@@ -93,13 +98,10 @@ def fit_part(
     baseline = split.scores_of_degrees()
     _check(split, trial, baseline, link)
     start = _widen(data, split, trial.model, link, rng)
-    surface = polish(data, start, range(dim or 1, (dim or start.dims - trial.on_surface) + 1))
-    if link:
-        model = match_edge_count(data, surface.fit.model, link)
-    else:
-        model = refit_link(data, replace(surface.fit.model, odds=start.odds))
+    dims = range(dim or 1, (dim or start.dims - trial.on_surface) + 1)
+    surface = polish(data, start, link, dims, ambient_dims)
     gains = trial.scores - baseline
-    return Part(data, model, surface, gains.mean(), gains.std() / np.sqrt(len(gains)))
+    return Part(data, surface, gains.mean(), gains.std() / np.sqrt(len(gains)))
 
 
 def _groups(adjacency: sp.csr_array) -> np.ndarray:

@@ -16,9 +16,12 @@ class Paths:
 
     Two landmarks are joined when both are near one point, so paths keep to where there are points. Where
     the shape has `tangents` (n, D, dim), no step leaves them steeply, so paths do not jump between sheets.
+    Given the `adjacency` of a sparse graph with a short-range link, its edges must bear each step out too.
     """
 
-    def __init__(self, x: np.ndarray, dim: int, tangents: np.ndarray | None) -> None:
+    def __init__(
+        self, x: np.ndarray, dim: int, tangents: np.ndarray | None, adjacency: sp.csr_array | None = None
+    ) -> None:
         # A curve has few landmarks near each point, and one refused step would cut it.
         self.x, self.tangents = x, tangents if dim > 1 else None
         some = np.arange(0, len(x), 1 + len(x) // 20_000)
@@ -29,6 +32,8 @@ class Paths:
         lengths, joined = cdist(x[rows], x[rows]), (member.T @ member).toarray() > 0
         a, b = np.nonzero(joined)
         joined[a, b] = self._level(rows[a], x[rows[b], None] - x[rows[a], None])[:, 0]
+        if adjacency is not None and self.tangents is not None:
+            joined[a, b] &= _borne_out(adjacency, rows, a, b)
         # The graph is connected, so the shape is: the shortest steps across any gaps are allowed too.
         bridges = minimum_spanning_tree(lengths + lengths.max() * ~(joined & joined.T)).toarray() > 0
         self.between = shortest_path(sp.csr_array(lengths * (joined & joined.T | bridges | bridges.T)), "D")
@@ -66,3 +71,16 @@ class Paths:
             return np.ones(steps.shape[:2], bool)
         along = steps @ np.linalg.qr(self.tangents[i])[0]
         return np.sum(along**2, axis=2) >= 0.75 * np.sum(steps**2, axis=2)
+
+
+def _borne_out(adjacency: sp.csr_array, rows: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Whether the vertices `rows[a]` and `rows[b]` share about as much of the graph as such pairs mostly do.
+
+    A few edges between two sheets can drag them together, but leave them different surroundings.
+    """
+    surroundings = adjacency[rows] @ adjacency
+    shared = (surroundings @ surroundings.T).toarray()
+    cosines = shared[a, b] / np.sqrt(shared[a, a] * shared[b, b])
+    typical = np.median(cosines)
+    # Steps much longer than two edges share too little to be compared.
+    return (cosines > 0.6 * typical) | (typical < 0.3)

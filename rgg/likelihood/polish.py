@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from math import comb
-from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit
 
-from rgg.likelihood.fit import Fit, Model, maximize
+from rgg.likelihood.bend import bend
+from rgg.likelihood.fit import Model, maximize
 from rgg.likelihood.odds import Odds
 from rgg.likelihood.pairs import Data, Pairs
 from rgg.likelihood.surface import Patches, project
@@ -20,9 +20,10 @@ _ENOUGH_FOR_PATCHES = 150
 
 @dataclass(frozen=True)
 class Surface:
-    """A fit whose points lie on a `dim`-dimensional surface, of patches of `size` points."""
+    """A model whose points lie on a `dim`-dimensional surface, of patches of `size` points."""
 
-    fit: Fit
+    model: Model
+    value: float
     dim: int
     size: int = 0
     tangents: np.ndarray | None = None
@@ -35,23 +36,36 @@ class Surface:
     @property
     def merit(self) -> float:
         """The log-likelihood less a charge for roughness: thrice Akaike's, as small patches keep wrinkles."""
-        n, dims = self.fit.model.x.shape
-        return self.fit.value - 3 * n * (dims - self.dim) * self.freedom
+        n, dims = self.model.x.shape
+        return self.value - 3 * n * (dims - self.dim) * self.freedom
 
 
-def polish(data: Data, model: Model, dims: range) -> Surface:
-    """Fit every edge, then hold the points to a surface: of the least of `dims` that they allow."""
+def polish(data: Data, model: Model, link: Link | None, dims: range, ambient_dims: range) -> Surface:
+    """The final fit: on a surface of one of `dims`, bent in one of `ambient_dims`, at the right scale."""
     # A link fitted together with the points flatters them, unless each point has many edges. Even then
     # the steps are few, since under a hard threshold it would steepen for ever.
-    if model.odds.given is None and np.median(data.degrees) >= 100 * model.dims:
+    degree = np.median(data.degrees)
+    if not link and degree >= 100 * model.dims:
         model = maximize(data, model, steps=25, tolerance=2e-3).model
-    model = replace(model, odds=model.odds.frozen())
-    free = Surface(_converge(data, model, tolerance=2e-3, bends=min(50, 800_000 // data.n)), model.dims)
+    surface = _refit_link(data, _find_surface(data, model, dims), model.odds)
+    # A vertex with few edges is too noisy to hold still, and short edges do not feel a gentle bend.
+    if model.terms is None and degree >= 50 and model.radius < 4:
+        surface = _bent(data, surface, ambient_dims)
+    model = surface.model
+    if link:
+        return replace(surface, model=_match_edge_count(data, model, link))
+    i, j = data.some_edges(1_000_000)
+    return replace(surface, model=model.scaled(1 / chord(model.x[i], model.x[j]).mean()))
+
+
+def _find_surface(data: Data, model: Model, dims: range) -> Surface:
+    """Fit every edge, then hold the points to a surface: of the least of `dims` that they allow."""
+    free = _slide(data, model, model.dims, tolerance=2e-3, bends=min(50, 800_000 // data.n))
     dims = dims[-1:] if data.n < _ENOUGH_FOR_PATCHES else dims
     if dims[0] == model.dims:
         return free
-    x = free.fit.model.x
-    information = Pairs(data, x).sweep(x, free.fit.model.odds, free.fit.model.terms, True).net_information
+    x = free.model.x
+    information = Pairs(data, x).sweep(x, free.model.odds, free.model.terms, True).net_information
     some = slice(None, None, 1 + data.n // 500)
     noise = np.median(np.maximum(np.linalg.eigvalsh(information[some])[:, 0], 1e-300) ** -0.5)
     tree = KDTree(x)
@@ -65,26 +79,38 @@ def polish(data: Data, model: Model, dims: range) -> Surface:
         forced = candidate == dims[-1]
         if not forced and not _flat_enough(tree, some, information, candidate, points_within(7, candidate)):
             continue
-        best = _on_surface(data, free.fit, candidate, points_within(4, candidate))
+        best = _on_surface(data, free.model, candidate, points_within(4, candidate))
         while (size := int(2.5 * best.size)) < data.n / 3:
-            smoother = _on_surface(data, best.fit, candidate, size)
+            smoother = _on_surface(data, best.model, candidate, size)
             if smoother.merit < best.merit:
                 break
             best = smoother
         # Akaike's criterion: each coordinate given up may cost one nat.
-        if forced or best.fit.value > free.fit.value - data.n * (model.dims - candidate):
+        if forced or best.value > free.value - data.n * (model.dims - candidate):
             return best
     return free
 
 
-def refit_link(data: Data, model: Model) -> Model:
-    """Fit the spline to every edge with the points held still, and make the mean edge the unit."""
-    model = maximize(data, model, steps=12, tolerance=1e-3, tangents=np.zeros((*model.x.shape, 0))).model
-    i, j = data.some_edges(1_000_000)
-    return model.scaled(1 / chord(model.x[i], model.x[j]).mean())
+def _bent(data: Data, surface: Surface, ambient_dims: range) -> Surface:
+    """The surface bent as a whole, if that pays, and its points slid to their places on the new one."""
+    model, dim, size, tangents = bend(data, surface.model, ambient_dims), surface.dim, 0, None
+    if model is surface.model:
+        return surface
+    if model.dims > dim:
+        size = surface.size or max(data.n // 20, 4 * comb(dim + 2, 2))
+        tangents = project(model.x, dim, size)[1]
+    return _refit_link(data, _slide(data, model, dim, size, tangents), model.odds)
 
 
-def match_edge_count(data: Data, model: Model, link: Link) -> Model:
+def _refit_link(data: Data, surface: Surface, odds: Odds) -> Surface:
+    """An unknown link climbs from `odds` to fit every edge, with the points held still."""
+    if odds.given is not None:
+        return surface
+    model, still = replace(surface.model, odds=odds), np.zeros((*surface.model.x.shape, 0))
+    return replace(surface, model=maximize(data, model, steps=40, tangents=still).model)
+
+
+def _match_edge_count(data: Data, model: Model, link: Link) -> Model:
     """Rescale so that `link` expects the edges that there are: maximum likelihood swells a sparse graph."""
     model = model if model.terms is None else replace(model, terms=model.terms - model.terms.mean())
     odds = Odds.of(link, model.odds.unit, blur=0.01).with_floor(model.odds.floor)
@@ -103,21 +129,29 @@ def _flat_enough(tree: KDTree, some: slice, information: np.ndarray, dim: int, s
     moves, _ = Patches(tree, x, dim, size).drop(tree.data[judged], np.arange(len(x)))
     squares = np.einsum("na,nab,nb->n", moves, information[judged], moves)
     across = x.shape[1] - dim
+    # Each direction across adds 1 if the information is right. It overstates how a thin sheet is held.
     # Where the noise is as wide as the shape allows a patch to be, there is evidence for one step at most.
-    return bool(squares.mean() < across + 2 if size < tree.n // 3 else across == 1 and squares.mean() < 2)
+    return bool(squares.mean() < 4 * across - 1 if size < tree.n // 3 else across == 1 and squares.mean() < 2)
 
 
-def _on_surface(data: Data, fit: Fit, dim: int, size: int) -> Surface:
-    x, tangents = project(fit.model.x, dim, size)
-    return Surface(
-        _converge(data, replace(fit.model, x=x), tolerance=4e-3, tangents=tangents), dim, size, tangents
-    )
+def _on_surface(data: Data, model: Model, dim: int, size: int) -> Surface:
+    x, tangents = project(model.x, dim, size)
+    return _slide(data, replace(model, x=x), dim, size, tangents)
 
 
-def _converge(data: Data, model: Model, **options: Any) -> Fit:
-    fit = maximize(data, model, steps=400, **options)
+def _slide(
+    data: Data,
+    model: Model,
+    dim: int,
+    size: int = 0,
+    tangents: np.ndarray | None = None,
+    tolerance: float = 4e-3,
+    bends: int = 0,
+) -> Surface:
+    """Each point moved to its likeliest place along its `tangents`, under the link as it stands."""
+    fit = maximize(data, replace(model, odds=model.odds.frozen()), 400, tolerance, tangents, bends=bends)
     if not fit.converged:
         raise ValueError(
             "The likelihood did not converge. Leave out `link`, `dim` or `ambient_dim`, or change `seed`."
         )
-    return fit
+    return Surface(fit.model, fit.value, dim, size, tangents)

@@ -49,3 +49,21 @@ def test_paths_follow_the_shape(manifold):
     assert np.all(found >= drawn.euclidean(u, v) - 1e-12)
     assert np.array_equal(found, paths.pairs(v, u))
     assert paths.rows(u[:50])[np.arange(50), v[:50]] == pytest.approx(found[:50])
+
+
+def test_paths_do_not_cross_where_a_fit_has_dragged_two_sheets_together():
+    drawn, (u, v) = rgg.sample(rgg.SwissRoll(), 1500, rgg.Gaussian(0.18, 0.9), seed=2), random_pairs(1500)
+    found = rgg.reconstruct(drawn.graph, drawn.link, dim=2, ambient_dim=3, progress=False)
+    assert relative_error(found.geodesic(u, v), drawn.geodesic(u, v)) < 0.15
+
+
+def test_a_periodic_square_under_a_short_link_has_two_dimensions():
+    drawn = rgg.sample(rgg.FlatTorus(), 1200, rgg.Gaussian(0.36, 0.9), seed=1)
+    assert rgg.reconstruct(drawn.graph, progress=False).dim == 2
+
+
+def test_the_fitted_link_of_a_dense_graph_is_the_true_one():
+    drawn, (u, v) = rgg.sample(rgg.Sphere(), 1500, rgg.Exponential(1, 0.9)), random_pairs(1500)
+    found = rgg.reconstruct(drawn.graph, progress=False)
+    t, unit = np.linspace(0.2, 1.8, 17), drawn.euclidean(u, v).mean() / found.euclidean(u, v).mean()
+    assert found.link(t / unit) == pytest.approx(drawn.link(t), abs=0.03)

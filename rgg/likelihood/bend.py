@@ -1,0 +1,114 @@
+"""Bend a fitted shape as a whole, with its points held in their places on it.
+
+A free coordinate for each vertex adds so much noise that it hides a gentle bend, and a flatter shape under
+another link explains the edges almost as well. A few dozen smooth modes add next to none.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.optimize import minimize
+
+from rgg.geometry import principal_coordinates
+from rgg.likelihood.fit import Model
+from rgg.likelihood.modes import Modes, inverse_root
+from rgg.likelihood.pairs import Data, Pairs
+
+_BUMPS, _SPARE = 24, 2
+_CLEAR_SCORE = 4  # standard errors; the best of many modes reaches 3 by chance
+
+
+class _Bent(NamedTuple):
+    model: Model
+    value: float
+
+
+def bend(data: Data, model: Model, dims: range) -> Model:
+    """The best bend of `model` in one of the ambient `dims`, or `model` itself if none pays for its modes."""
+    bender = _Bender(data, model)
+    # Chance gains up to half a nat for each mode and axis.
+    price = 2.5 * bender.shapes.shape[1]
+    held = _Bent(model, bender.slopes(model)[0] + price * model.dims / 2)
+    fits = [bender.climb(model)]
+    # In spare dimensions, a crest that points the wrong way can swing round.
+    while len(fits) <= _SPARE and (raised := bender.raised(fits[-1].model)):
+        fits.append(bender.settle(raised, price / 4))
+        if fits[-1].value < fits[-2].value + price / 3:
+            break
+    while (top := fits[-1]).model.dims > model.dims and top.value > fits[0].value + price:
+        lowered = replace(top.model, x=principal_coordinates(top.model.x)[:, :-1])
+        fits.append(bender.settle(lowered, price / 4))
+    allowed = (fit for fit in [held, *fits] if fit.model.dims in dims)
+    return max(allowed, key=lambda fit: fit.value - price * fit.model.dims).model
+
+
+class _Bender:
+    """Fits the smooth modes of one shape, together with whatever is unknown of the link."""
+
+    def __init__(self, data: Data, model: Model) -> None:
+        self.pairs, self.modes = Pairs(data, model.x), Modes(data, model.x, model.odds, _BUMPS)
+        self.shapes = self.modes.basis @ self.modes.blends
+
+    def slopes(self, model: Model) -> tuple[float, np.ndarray, np.ndarray]:
+        """The log posterior, and its gradient in the modes (r, D) and in the link's parameters."""
+        sums = self.pairs.sweep(model.x, model.odds, None)
+        return (
+            sums.value + model.odds.log_prior,
+            self.shapes.T @ sums.gradient,
+            model.odds.pull(sums.residual),
+        )
+
+    def climb(self, model: Model) -> _Bent:
+        """L-BFGS, in coordinates in which the information is about the identity."""
+        root, size = self._stiffness(model)[1], self.shapes.shape[1] * model.dims
+
+        def at(z: np.ndarray) -> Model:
+            moves, parameters = np.split(root @ z, [size])
+            odds = replace(model.odds, parameters=model.odds.parameters + parameters)
+            return replace(model, x=model.x + self.shapes @ moves.reshape(-1, model.dims), odds=odds)
+
+        def cost(z: np.ndarray) -> tuple[float, np.ndarray]:
+            value, pull, parameters = self.slopes(at(z))
+            return -value, -np.r_[pull.ravel(), parameters] @ root
+
+        # The log-likelihood is about a nat for each arc, so this stops at gains under half a nat.
+        options = {"maxfun": 30, "maxcor": 20, "ftol": 0.3 / self.pairs.data.adjacency.nnz}
+        found = minimize(cost, np.zeros(len(root)), jac=True, method="L-BFGS-B", options=options)
+        return _Bent(at(found.x), -found.fun)
+
+    def settle(self, model: Model, enough: float) -> _Bent:
+        """Climb again while that gains `enough`: as a shape leaves the flat, its stiffness changes."""
+        fit = _Bent(model, self.slopes(model)[0])
+        for _ in range(4):
+            before, fit = fit, self.climb(fit.model)
+            if fit.value < before.value + enough:
+                break
+        return fit
+
+    def raised(self, model: Model) -> Model | None:
+        """The model lifted into one more dimension, if a score test finds a mode that clearly wants it.
+
+        The likelihood is even in the height, so the test is on the height's square.
+        """
+        tiny = 1e-3 * model.odds.unit / np.abs(self.shapes).max()
+        stress = self.slopes(replace(model, x=np.c_[model.x, tiny * self.shapes]))[1][:, model.dims :] / tiny
+        gains, candidates = (part[..., -3:] for part in np.linalg.eigh((stress + stress.T) / 4))
+        edges, (strain, root) = self.modes.edges(model.x, model.odds), self._stiffness(model)
+        lifts = (self.modes.stretch @ candidates) ** 2 * (edges.pull / (2 * edges.lengths))[:, None]
+        information = np.sum(lifts**2, axis=0)
+        # What the other modes and the link could imitate is no evidence.
+        scores = gains / np.sqrt(information - np.sum((lifts.T @ strain @ root) ** 2, axis=1))
+        if scores[k := scores.argmax()] < _CLEAR_SCORE:
+            return None
+        heights = np.sqrt(gains[k] / information[k]) * self.shapes @ candidates[:, k]
+        return replace(model, x=np.c_[model.x, heights])
+
+    def _stiffness(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
+        """The strain of the modes and of the link's parameters, and the inverse root of their stiffness."""
+        odds, edges = model.odds, self.modes.edges(model.x, model.odds)
+        strain = self.modes.strain(edges)
+        prior = block_diag(np.zeros((strain.shape[1],) * 2), odds.precision + np.eye(odds.parameters.size))
+        strain = np.c_[strain, edges.weight[:, None] * odds.jacobian[odds.piece(edges.lengths)]]
+        return strain, inverse_root(strain, prior)
