@@ -2,14 +2,12 @@
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import matrix_power
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from rgg.geometry import monomials, principal_axes, sparse_rows
-from rgg.spectral.landmarks import neighbor_graph
 from rgg.spectral.laplacian import Laplacian, corrected_laplacian
+from rgg.spectral.steps import short_steps
 
 
 class Charts:
@@ -17,6 +15,7 @@ class Charts:
 
     A fitted slope is exact on linear functions wherever the points happen to lie. The graph's own
     carre du champ is exact only on average, and a constraint on its maximum pays for every fluctuation.
+    `doubt` is high if the centres lie too thinly to tell the sheets of a fold apart; see `short_steps`.
 
     >>> grid = np.random.default_rng(0).random((200, 2))
     >>> values, gradients = Charts(grid, 2).extend(grid @ [[3.0], [4.0]], np.array([[0.5, 0.5]]))
@@ -26,7 +25,8 @@ class Charts:
 
     def __init__(self, centers: np.ndarray, dim: int) -> None:
         self.centers, self.dim = centers, dim
-        self._neighbors, present = _neighborhoods(centers, dim)
+        steps, self.doubt = short_steps(centers, dim)
+        self._neighbors, present = _neighborhoods(steps, dim)
         offsets = centers[self._neighbors] - centers[:, None]
         lengths = np.linalg.norm(offsets, axis=2)
         self.radii = lengths.max(axis=1)
@@ -92,31 +92,15 @@ class Charts:
         return sparse_rows(self._neighbors, len(self.centers), entries)
 
 
-def _neighborhoods(centers: np.ndarray, dim: int) -> tuple[np.ndarray, np.ndarray]:
+def _neighborhoods(steps: sp.csr_array, dim: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows within a few short steps of each centre, padded with its own, and a mask of the real ones.
 
     Short steps stay on one sheet of a folded surface, where one long step would not.
     """
-    steps = _along_curve(centers) if dim == 1 else neighbor_graph(centers, 2 * dim + 2)
-    if connected_components(steps)[0] > 1:
-        tree = minimum_spanning_tree(sp.csr_array(cdist(centers, centers))).astype(bool)
-        steps = steps + tree + tree.T
     # A curve has few neighbours a step, and needs more steps to average out their spacing.
-    near = matrix_power(steps, 2 + len(centers) // 70 if dim == 1 else 2)
+    near = matrix_power(steps, 2 + steps.shape[0] // 70 if dim == 1 else 2)
     sizes = np.diff(near.indptr)
     present = np.arange(sizes.max()) < sizes[:, None]
-    neighbors = np.repeat(np.arange(len(centers))[:, None], sizes.max(), axis=1)
+    neighbors = np.repeat(np.arange(len(sizes))[:, None], sizes.max(), axis=1)
     neighbors[present] = near.indices
     return neighbors, present
-
-
-def _along_curve(centers: np.ndarray) -> sp.csr_array:
-    """Join each centre to its nearest, and to the next one ahead and behind, even across a wide gap."""
-    nearest = KDTree(centers).query(centers, 16)[1]
-    offsets = centers[nearest] - centers[:, None]
-    tangents = principal_axes(offsets[:, :4])[1][..., 0]
-    ahead, lengths = np.einsum("mka,ma->mk", offsets, tangents), np.linalg.norm(offsets, axis=2)
-    picks = [np.argmax(side * ahead > 0.7 * lengths, axis=1, keepdims=True) for side in (1, -1)]
-    columns = np.c_[nearest[:, :3], np.take_along_axis(nearest, np.hstack(picks), axis=1)]
-    arcs = sparse_rows(columns, len(centers), True)
-    return arcs + arcs.T

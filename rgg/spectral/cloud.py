@@ -12,13 +12,23 @@ from rgg.graph import NoGeometry, components
 from rgg.spectral import paper
 from rgg.spectral.charts import Charts
 from rgg.spectral.convex import ConvexEstimator
-from rgg.spectral.landmarks import MAX_DIM, choose_landmarks, neighbor_graph, spread_rows
+from rgg.spectral.landmarks import (
+    MAX_CENTERS,
+    MAX_DIM,
+    choose_landmarks,
+    finest_dimension,
+    neighbor_graph,
+    spread_rows,
+    thickness,
+)
 from rgg.spectral.laplacian import corrected_laplacian, heat_weights
 from rgg.spectral.result import MIN_POINTS, ConnesMetric, Estimator
 
 MAX_POINTS = {"convex": 200_000, "paper": 20_000}
 MAX_COORDINATES = 100_000_000
 MAX_R = 500
+FEW_POINTS = 500
+CLEAR = 0.05  # the doubt below which charts are trusted to keep to one sheet
 
 
 def connes(
@@ -44,8 +54,8 @@ def connes(
     |lambda_r|), the bound `tau` on |f|, and the kernel's `bandwidth`.
 
     Every solve has converged. The limits are 50 to 200,000 points (20,000 for "paper"), 100 million
-    coordinates, and a manifold of dimension at most 5. A sample too thin to tell a shape's folds apart
-    reads as a solid, and gets little more than straight lines: check the dimension that the result prints.
+    coordinates, and a manifold of dimension at most 5. A sample that shows a curve or a sheet, but is
+    too thin to tell its folds apart, is refused. A gap that chance could have left is taken to be closed.
 
     >>> import rgg
     >>> drawn = rgg.sample(rgg.Circle(), 500)
@@ -64,17 +74,12 @@ def connes(
 
     def estimate(rows: np.ndarray) -> Estimator:
         piece = x[rows] - x[rows].mean(axis=0)
-        centers, dim, _ = choose_landmarks(piece, rng)
-        if dim > MAX_DIM:
-            raise _no_manifold()
-        charts = Charts(centers, dim)
+        charts = _charts(piece, rng)
         if method == "convex":
             return ConvexEstimator(piece, charts, seed)
         h = bandwidth / unit if bandwidth else max(0.25 * np.median(charts.radii), 0.15 * charts.radii.max())
-        rank = r or max(
-            2 * (q or 0),
-            min(int(dim**2 * len(rows) ** 0.4 * (1.7 if dim == 1 else 1.2)), 200, len(rows) // 3),
-        )
+        growth = 1.7 if charts.dim == 1 else 1.2 * charts.dim**2
+        rank = r or max(2 * (q or 0), min(int(growth * len(rows) ** 0.4), 200, len(rows) // 3))
         if not (q or 1) <= rank < len(rows):
             raise ValueError(f"The parameters must have q <= r < n, but r is {rank} and n is {len(rows)}.")
         laplacian = corrected_laplacian(heat_weights(piece, h), h**2)
@@ -152,6 +157,29 @@ def _signal(x: np.ndarray) -> np.ndarray:
     if not smooth.any():
         raise _no_manifold()
     return x @ axes[:, smooth]
+
+
+def _charts(x: np.ndarray, rng: np.random.Generator) -> Charts:
+    """Charts round landmarks, or round every point if there are so few that landmarks blur the shape."""
+    centers, dim, _ = choose_landmarks(x, rng)
+    finest = finest_dimension(x) if len(x) <= MAX_CENTERS else None
+    if not finest and dim > MAX_DIM:
+        raise _no_manifold()
+    if not finest or finest > dim:
+        return Charts(centers, dim)
+    if finest < dim:
+        choices = [(x, CLEAR)]
+    elif dim == 1 and len(x) <= FEW_POINTS and thickness(x, 1, 4) < 0.01:
+        choices = [(x, CLEAR), (centers, CLEAR)]  # means of cells hide the gap that shows where a curve ends
+    else:
+        choices = [(centers, CLEAR), (x, CLEAR), (centers, 4 * CLEAR)]  # noise and creases tilt steps too
+    for choice, limit in choices:
+        if (charts := Charts(choice, finest)).doubt < limit:
+            return charts
+    raise ValueError(
+        f"These {len(x):,} points lie on a shape of dimension {finest}, but too thinly to tell its folds "
+        "apart, so distances would cut across them. Bring more points."
+    )
 
 
 def _pieces(x: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from rgg.geometry import farthest_points, principal_axes, sparse_rows, strays
@@ -11,6 +12,7 @@ from rgg.geometry import farthest_points, principal_axes, sparse_rows, strays
 MAX_DIM = 5
 MAX_CENTERS = 2500
 THIN = 0.25  # a patch has no extent along an axis with less than this share of the last axis's variance
+SOLID = (0.065, 0.2, 0.28, 0.33)  # the same share for 3 dim + 1 random points of a solid is above this
 
 
 class Landmarks(NamedTuple):
@@ -49,7 +51,7 @@ def choose_landmarks(
     for level in range(1 + max(0, int(np.log2(len(seeds) / 50)))):
         centers = cell_means(len(seeds) >> level)
         for d in [dim] if dim else range(1, MAX_DIM + 1):
-            if (ratio := _thickness(centers, d)) < THIN:
+            if (ratio := thickness(centers, d, 6 * d + 2)) < THIN:
                 break
         if ratio < best:
             best, found, count = ratio, d, len(centers)
@@ -63,6 +65,25 @@ def choose_landmarks(
     if best == THIN:
         return Landmarks(centers, found, False)
     return Landmarks(centers[~strays(centers, 3, 1.4)], found, True)
+
+
+def finest_dimension(points: np.ndarray) -> int | None:
+    """The least dimension in which each point's few nearest lie flatter than they would in a solid, if any.
+
+    Few points can show a folded shape at this scale, and no shape at the scale of `choose_landmarks`.
+
+    >>> import rgg
+    >>> finest_dimension(rgg.sample(rgg.Trefoil(), 60).points)
+    1
+    """
+    for dim, solid in enumerate(SOLID, 1):
+        if thickness(points, dim, 3 * dim + 1) < solid:
+            # The rows of a grid are flat too, but evenly spaced and apart from one another.
+            first, second = KDTree(points).query(points, [2, 3])[0].T
+            apart = connected_components(neighbor_graph(points, 2 * dim))[0] > 1
+            if not (apart and np.median(second / first) < 1.05):
+                return dim
+    return None
 
 
 def spread_rows(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -87,9 +108,12 @@ def neighbor_graph(points: np.ndarray, count: int) -> sp.csr_array:
     return arcs + arcs.T
 
 
-def _thickness(centers: np.ndarray, dim: int) -> float:
-    """The typical ratio of a patch's variance along axis dim + 1 to that along axis dim."""
-    size = 6 * dim + 2
+def thickness(centers: np.ndarray, dim: int, size: int) -> float:
+    """The median ratio of the variances along axes dim + 1 and dim, in patches of `size` points.
+
+    >>> thickness(np.c_[np.arange(20.0), np.zeros(20)], 1, 4)
+    0.0
+    """
     if dim >= centers.shape[1] or 3 * size > len(centers):
         return 1.0
     patches = centers[KDTree(centers).query(centers[:300], size)[1]]

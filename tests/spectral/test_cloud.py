@@ -122,6 +122,31 @@ def test_stray_points_do_not_join_the_layers_of_a_roll(seed):
     assert error(rgg.connes(np.r_[roll.points, strays]), roll) < 0.025
 
 
+@pytest.mark.parametrize(
+    ("manifold", "n", "limit"),
+    [(rgg.Trefoil(), 60, 0.08), (rgg.Trefoil(), 120, 0.05), (rgg.SwissRoll(), 350, 0.06)],
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_few_points_on_a_folded_shape_keep_to_it(manifold, n, limit, seed):
+    drawn = rgg.sample(manifold, n, seed=seed)
+    assert error(rgg.connes(drawn.points), drawn) < limit
+
+
+@pytest.mark.parametrize("turns", [0.9, 3])
+def test_an_open_curve_is_not_closed(turns):
+    angle = 2 * np.pi * turns * np.random.default_rng(0).random(200)
+    pitch = 0.1 * (turns > 1)
+    found, (u, v) = rgg.connes(np.c_[np.cos(angle), np.sin(angle), pitch * angle]), random_pairs(200, 500)
+    assert relative_error(found.geodesic(u, v), np.hypot(1, pitch) * np.abs(angle[u] - angle[v])) < 0.03
+
+
+def test_an_oblong_grid_is_a_sheet_and_not_many_lines():
+    points, (u, v) = np.mgrid[0:1:10j, 0:1:40j].reshape(2, -1).T, random_pairs(400, 500)
+    assert (
+        relative_error(rgg.connes(points).geodesic(u, v), rgg.Square().geodesic(points[u], points[v])) < 0.03
+    )
+
+
 def test_a_latitude_and_longitude_grid_is_one_sphere():
     a, b = (x.ravel() for x in np.meshgrid(np.linspace(0, np.pi, 25), np.linspace(0, 2 * np.pi, 70)))
     points, (u, v) = np.c_[np.sin(a) * np.cos(b), np.sin(a) * np.sin(b), np.cos(a)], random_pairs(len(a), 500)
@@ -140,6 +165,7 @@ def test_a_latitude_and_longitude_grid_is_one_sphere():
         (np.broadcast_to(0.0, (200_001, 3)), {}, "subset"),
         (np.random.default_rng(0).normal(size=(500, 8)), {}, "no geometry"),
         (np.random.default_rng(0).normal(size=(300, 200)), {}, "no geometry"),
+        (rgg.sample(rgg.SwissRoll(), 90).points, {}, "too thinly"),
         (DRAWN.points, {"method": "isomap"}, "'convex' or 'paper'"),
         (DRAWN.points, {"r": 20}, "method='paper'"),
     ],
