@@ -25,8 +25,8 @@ class Charts:
 
     def __init__(self, centers: np.ndarray, dim: int) -> None:
         self.centers, self.dim = centers, dim
-        steps, self.doubt = short_steps(centers, dim)
-        self._neighbors, present = _neighborhoods(steps, dim)
+        self.steps, self.doubt = short_steps(centers, dim)
+        self._neighbors, present = _neighborhoods(self.steps, dim)
         offsets = centers[self._neighbors] - centers[:, None]
         lengths = np.linalg.norm(offsets, axis=2)
         self.radii = lengths.max(axis=1)

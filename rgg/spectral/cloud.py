@@ -107,7 +107,7 @@ def _check_options(method: str, options: dict[str, Any]) -> None:
 
 def _read(points: Any, method: str) -> tuple[np.ndarray, Sequence[Hashable]]:
     try:
-        x = np.asarray(points)
+        x = np.asarray(np.ma.filled(points.astype(float), np.nan) if np.ma.isMaskedArray(points) else points)
         if x.ndim != 2 or not x.size or x.dtype.kind not in "buifO":
             raise ValueError(f"it has shape {x.shape} and type {x.dtype}")
         x = x.astype(float) if x.dtype.kind == "O" else x

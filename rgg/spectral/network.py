@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
 from scipy.special import hyp0f1
 
 from rgg.graph import NoGeometry, as_graph, components
 from rgg.links import Link, as_link, reach
+from rgg.metric import chord
 from rgg.spectral.charts import Charts
 from rgg.spectral.convex import ConvexEstimator
 from rgg.spectral.landmarks import MAX_DIM, choose_landmarks
@@ -26,7 +29,8 @@ def connes_from_graph(graph: Any, link: Link, dim: int, *, seed: int = 0) -> Con
 
     `graph` is a networkx graph, a square matrix or an edge table, and `link` gives the probability of an
     edge at each distance. The graph's own Laplacian supplies smooth functions and their gradients, and
-    the link the unit of length. Edges that turn out far too long for the link are dropped as false.
+    the link the unit of length. Edges that turn out far too long for the link, being false or across a fold,
+    are dropped.
 
     The result has passed these checks: the graph is not too sparse; its spectrum stands out from noise;
     the link is short enough for the Laplacian to be local; the eigenfunctions trace a `dim`-manifold;
@@ -48,19 +52,23 @@ def connes_from_graph(graph: Any, link: Link, dim: int, *, seed: int = 0) -> Con
             f"{graph.summary()['graph']}. Call `rgg.reconstruct` instead."
         )
     notes = graph.summary()
-    longest = max(1.15 * lengths[np.searchsorted(np.cumsum(shares), 1 - 1e-4)], 3.5 * shares @ lengths)
+    median, rare = lengths[np.searchsorted(np.cumsum(shares), [0.5, 1 - 1e-4])]
+    longest = max(1.15 * rare, 3.5 * shares @ lengths)
 
     def estimate(rows: np.ndarray) -> ConvexEstimator:
         adjacency = kept = graph.adjacency[rows][:, rows]
         i, j = sp.triu(adjacency).nonzero()
         false = np.zeros(len(i), bool)
         for _ in range(4):
-            estimator = _estimator(kept, lengths, shares, dim, seed)
+            estimator, layout = _estimator(kept, lengths, shares, dim, seed)
             # False edges shrink every distance, so dropping some can expose more.
             exposed = (estimator.rough_pairs(i, j) > longest) & ~false
             # A true edge across a bottleneck can look long too, but its ends share neighbours.
-            ends = adjacency[i[exposed]], adjacency[j[exposed]]
-            exposed[exposed] = (ends[0] * ends[1]).sum(axis=1) <= 0.03 * ends[0].sum(axis=1)
+            exposed[exposed] = _shared(adjacency, i[exposed], j[exposed]) <= 0.03
+            across = _across_folds(layout, estimator.charts, i, j, 1.5 * longest / median) & ~false
+            # A rough layout of a surface makes some sound edges look so, and their ends share more.
+            across[across] = _shared(adjacency, i[across], j[across]) < 0.25
+            exposed |= across & (across.mean() > (0.002 if dim == 1 else 0.02))
             if exposed.mean() < 2e-4:
                 break
             false |= exposed
@@ -74,7 +82,7 @@ def connes_from_graph(graph: Any, link: Link, dim: int, *, seed: int = 0) -> Con
 
 
 def edge_lengths(link: Link, dim: int) -> tuple[np.ndarray, np.ndarray]:
-    """The law of an edge's length in flat space, p(t) t^(dim - 1) normalised, on a grid of lengths t.
+    """The law of an edge's length in flat space, p(t) t^(dim - 1) dt normalised, on a geometric grid of t.
 
     What the link keeps at infinite distance makes false edges, and is left out.
 
@@ -83,10 +91,12 @@ def edge_lengths(link: Link, dim: int) -> tuple[np.ndarray, np.ndarray]:
     >>> round(float(shares @ lengths**2), 2)
     18.0
     """
-    lengths = (np.arange(2000) + 0.5) / 2000 * reach(link, 1e-7)
+    # A heavy tail reaches thousands of typical edges away, which an even grid could not resolve.
+    ends = np.geomspace(1e-5 * reach(link, 0.5), reach(link, 1e-7), 2001)
+    lengths = (ends[1:] + ends[:-1]) / 2
     with np.errstate(all="ignore"):
         floor = link(np.array([1e12]))
-    shares = (link(lengths) - floor) * (lengths / lengths[-1]) ** (dim - 1)
+    shares = (link(lengths) - floor) * (lengths / lengths[-1]) ** dim
     return lengths, shares / shares.sum()
 
 
@@ -109,7 +119,7 @@ def laplace_eigenvalues(
 
 def _estimator(
     adjacency: sp.csr_array, lengths: np.ndarray, shares: np.ndarray, dim: int, seed: int
-) -> ConvexEstimator:
+) -> tuple[ConvexEstimator, np.ndarray]:
     """Lay the graph out by its slow eigenfunctions, and let its edges give that picture's scale."""
     laplacian, degree = corrected_laplacian(adjacency), 1 / np.mean(1 / np.diff(adjacency.indptr))
     if degree < MIN_DEGREE:
@@ -132,7 +142,30 @@ def _estimator(
             "`rgg.reconstruct` choose it."
         )
     charts = Charts(centers, dim)
-    return ConvexEstimator(layout, charts, seed, _rulers(laplacian, layout, values, -rates[:count], charts))
+    rulers = _rulers(laplacian, layout, values, -rates[:count], charts)
+    return ConvexEstimator(layout, charts, seed, rulers), layout
+
+
+def _across_folds(
+    layout: np.ndarray, charts: Charts, i: np.ndarray, j: np.ndarray, limit: float
+) -> np.ndarray:
+    """Which edges (i, j) join two sheets: from chart to chart, their ends are `limit` typical edges apart."""
+    cell, lengths = charts.nearest(layout), chord(layout[i], layout[j])
+    # The layout's scale changes from place to place, and the typical edge there is its unit.
+    count, logs = np.zeros((2, len(charts.centers)))
+    for end in (cell[i], cell[j]):
+        count += np.bincount(end, minlength=len(count))
+        logs += np.bincount(end, np.log(lengths + 1e-12), len(count))
+    unit, apart = np.exp(charts.average(logs, 1) / charts.average(count, 1)), cdist(*[charts.centers] * 2)
+    around = dijkstra(charts.steps * apart)
+    far = dijkstra(charts.steps * (2 * apart / (unit[:, None] + unit))) > limit
+    # An edge across a bottleneck is long too, but there the charts lead straight from end to end.
+    return (far & (around > 1.3 * apart))[cell[i], cell[j]]
+
+
+def _shared(adjacency: sp.csr_array, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """The share of the neighbours of each i that are neighbours of its j."""
+    return (adjacency[i] * adjacency[j]).sum(axis=1) / np.diff(adjacency.indptr)[i]
 
 
 def _usable(survival: np.ndarray, degree: float, dim: int) -> int:

@@ -160,6 +160,7 @@ def test_a_latitude_and_longitude_grid_is_one_sphere():
     [
         (np.where(np.arange(400)[:, None] == 17, np.nan, DRAWN.points), {}, "Row 17 is NaN"),
         (pd.DataFrame({"name": ["a"] * 99, "x": 1.0}), {}, "real numbers"),
+        (np.ma.masked_greater(DRAWN.points, 0.99), {}, "is NaN"),
         (np.arange(100.0), {}, "one row to a point"),
         (np.ones((100, 3)), {}, "distinct points"),
         (np.broadcast_to(0.0, (200_001, 3)), {}, "subset"),

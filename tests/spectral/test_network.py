@@ -17,6 +17,8 @@ RING = rgg.sample(rgg.Circle(), 500, rgg.Gaussian(0.2))
         (rgg.Sphere(), 1200, rgg.Gaussian(0.25), 5e-4, 0.055),
         (rgg.Square(), 800, rgg.Threshold(0.25), 0, 0.08),
         (rgg.Trefoil(), 1500, rgg.Gaussian(0.07), 1e-4, 0.05),
+        (rgg.Trefoil(), 800, rgg.Exponential(9, 0.9), 0, 0.07),  # many true edges join two strands
+        (rgg.Circle(), 500, lambda t: t < 0.3, 0, 0.05),
     ],
 )
 def test_distances_come_in_the_links_units(manifold, n, link, false, limit):
@@ -73,6 +75,11 @@ def test_what_the_laplacian_cannot_measure_is_refused(link, dim, words):
 def test_a_graph_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="reconstruct"):
         rgg.connes_from_graph(sp.eye_array(network.MAX_VERTICES + 1, k=1), RING.link, 1)
+
+
+def test_a_heavy_tail_leaves_the_typical_edge_resolved():
+    lengths, shares = network.edge_lengths(lambda t: 1 / (1 + t**2), 1)
+    assert shares[lengths < 0.5].sum() == pytest.approx(np.arctan(0.5) / (np.pi / 2), abs=0.003)
 
 
 def test_eigenvalues_are_corrected_for_the_links_range():
