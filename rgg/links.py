@@ -90,7 +90,13 @@ class Threshold:
 
 
 def as_link(link: Any) -> Link:
-    """Return `link` once it is seen to be a vectorised, non-increasing function into [0, 1]."""
+    """Return `link` once it is seen to be a vectorised, non-increasing function into [0, 1].
+
+    One that answers with booleans, whole numbers or a list is wrapped, so that it gives an array of floats.
+
+    >>> as_link(lambda t: t < 1)(np.array([0.5, 2.0]))
+    array([1., 0.])
+    """
     try:
         p = _probe(link)
     except (TypeError, ValueError) as error:
@@ -110,7 +116,9 @@ def as_link(link: Any) -> Link:
         )
     if p[0] == p[-1]:
         raise ValueError("The link is constant, so edges say nothing about distance. It must decrease.")
-    return link
+    if getattr(link(np.ones(2)), "dtype", np.dtype(object)).kind == "f":
+        return link
+    return lambda t: np.asarray(link(t), dtype=float)
 
 
 def invert(link: Link, p: Any) -> np.ndarray:
@@ -139,6 +147,17 @@ def reach(link: Link, share: float = 1e-4) -> float:
     """
     p = _probe(link)
     return float(invert(link, p[-1] + share * (p[0] - p[-1])))
+
+
+def jumps(link: Link) -> bool:
+    """Whether the link skips one of the nine levels that cut its fall into tenths.
+
+    >>> jumps(Threshold()), jumps(Linear())
+    (True, False)
+    """
+    p = _probe(link)
+    levels = p[-1] + (p[0] - p[-1]) * np.linspace(0.1, 0.9, 9)
+    return bool(np.abs(link(invert(link, levels)) - levels).max() > 0.01 * (p[0] - p[-1]))
 
 
 def _probe(link: Link) -> np.ndarray:

@@ -31,6 +31,8 @@ class Curve(Manifold):
         self.length = float(self._arc[-1])
         if not chord(corners[0], corners[-1]) < 1e-6 * self.length:
             raise ValueError("The curve is not closed: `path(2 pi)` must equal `path(0)`.")
+        moved = np.r_[True, np.diff(self._arc) > 0]  # a path may pause
+        corners, self._arc, self._grid = corners[moved], self._arc[moved], self._grid[moved]
         self._corners = KDTree(corners[:-1])
         self._tangents = np.gradient(corners, self._arc, axis=0)
 

@@ -83,10 +83,12 @@ class _Weighted(Manifold):
         return self.base.geodesic(x, y)
 
     def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
-        kept = np.empty((0, self.ambient_dim))
+        kept, ceiling = np.empty((0, self.ambient_dim)), self._ceiling
         while len(kept) < n:
             x = self.base.draw(max(n, 1000), rng)
-            kept = np.r_[kept, x[self._ceiling * rng.random(len(x)) < self.density(x)]]
+            if (values := self.density(x)).max() > ceiling:  # a peak too narrow for the first look
+                kept, ceiling = kept[:0], 1.1 * values.max()
+            kept = np.r_[kept, x[ceiling * rng.random(len(x)) < values]]
         return kept[:n]
 
     def quadrature(self, size: int) -> tuple[np.ndarray, np.ndarray]:

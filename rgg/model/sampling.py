@@ -65,11 +65,18 @@ def sample(manifold: Manifold, n: int, link: Link | None = None, *, seed: int = 
         raise ValueError(f"`n` must be a whole number from 2 to {MAX_POINTS:,}, not {n!r}.")
     rng = np.random.default_rng(seed)
     points = manifold.draw(n, rng)
-    return Sample(manifold, points, link, None if link is None else draw_graph(points, as_link(link), rng))
+    if link is None:
+        return Sample(manifold, points, None, None)
+    link = as_link(link)
+    return Sample(manifold, points, link, draw_graph(points, link, rng))
 
 
 def draw_graph(points: np.ndarray, link: Link, rng: np.random.Generator) -> sp.csr_array:
-    """The random geometric graph on given points, as a symmetric CSR matrix of ones."""
+    """The random geometric graph on given points, as a symmetric CSR matrix of ones.
+
+    >>> draw_graph(np.array([[0.0], [1.0], [5.0]]), lambda t: 1.0 * (t < 2), np.random.default_rng(0)).nnz
+    2
+    """
     n = len(points)
     # Distances from a few points price each way of drawing.
     distances = np.sort(

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from rgg.graph import NoGeometry
-from rgg.links import Link, invert
+from rgg.links import Link, jumps
 from rgg.net.calibrated import CalibratedRules
 from rgg.net.kernel import common_neighbors, pack
 from rgg.net.survey import Survey
@@ -17,9 +17,7 @@ INSTEAD = "`rgg.reconstruct(graph)` needs fewer vertices, and fits a link of its
 
 def check_link(link: Link) -> None:
     """Refuse a link that jumps: p^-1 must tell the levels of its fall apart."""
-    top, floor = link(invert(link, np.array([1.0, 0.0])))
-    levels = floor + (top - floor) * np.linspace(0.1, 0.9, 9)
-    if np.abs(link(invert(link, levels)) - levels).max() > 0.01 * (top - floor):
+    if jumps(link):
         raise ValueError(
             "The link cannot be inverted: it jumps, so a share of neighbours does not give a distance. "
             "`rgg.reconstruct(graph, link)` takes such links."

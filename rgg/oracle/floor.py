@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from rgg.geometry import principal_axes
+from rgg.links import jumps
 from rgg.metric import chord
 from rgg.model import Sample
 from rgg.oracle.error import random_pairs
@@ -15,7 +17,7 @@ def floor(sample: Sample) -> float:
 
     It is the bound for an oracle who knows the manifold, the link, and every point but the two asked about.
     Vertex i has the information sum_j p'(t_ij)^2 / (p (1 - p)) u_ij u_ij' within its tangent space, where
-    u_ij is the direction to j. The mean is over the pairs among 600 of the vertices. A hard threshold has
+    u_ij is the direction to j. The mean is over the pairs among 600 of the vertices. A link that jumps has
     no such bound, and is refused.
 
     >>> import rgg
@@ -26,21 +28,26 @@ def floor(sample: Sample) -> float:
     if not isinstance(sample, Sample) or sample.link is None:
         raise ValueError("The floor needs hidden points and a link: pass `rgg.sample(manifold, n, link)`.")
     x, link, dim = sample.points, sample.link, sample.manifold.dim
+    if jumps(link):
+        raise ValueError("A link that jumps, such as a hard threshold, has no floor. Take a continuous one.")
     judged = x[:_JUDGED]
     dense = KDTree(sample.manifold.quadrature(100_000)[0])
     patches = dense.data[dense.query(judged, 6 * dim)[1]]
-    tangents = np.linalg.svd(patches - patches.mean(axis=1, keepdims=True))[2][:, :dim]
+    tangents = principal_axes(patches)[1][..., :dim].mT
     information = np.empty((len(judged), dim, dim))
     for i, tangent in enumerate(tangents):
         offset = np.delete(x, i, axis=0) - x[i]
         t = chord(offset, np.zeros(1))
-        p = link(t)
-        weight = ((link(t * (1 + 1e-6)) - p) / (1e-6 * t**2)) ** 2 / np.maximum(p * (1 - p), 1e-300)
+        p = link(t).astype(float)
+        # The lesser of two falls, so that a small step in the link is not taken for a steep slope.
+        fall = np.minimum(link(t * (1 - 1e-4)) - p, p - link(t * (1 + 1e-4)))
+        weight = (fall / (1e-4 * t**2)) ** 2 / np.maximum(p * (1 - p), 1e-300)
         along = offset @ tangent.T
         information[i] = along.T @ (weight[:, None] * along)
     if not (np.linalg.eigvalsh(information)[:, 0] > 0).all():
         raise ValueError(
-            "Some vertex has no Fisher information, as under a hard threshold: there is no floor."
+            "Some vertex has no Fisher information, so there is no floor: too few points lie where the link "
+            "slopes. Take more points, or a link of longer range."
         )
     covariance = tangents.swapaxes(1, 2) @ np.linalg.solve(information, tangents)
     u, v = random_pairs(len(judged))

@@ -119,3 +119,16 @@ def test_refusals_name_the_cause(call, cause):
 def test_a_sphere_of_high_dimension_has_a_quadrature():
     points, weights = Sphere(14).quadrature(4000)
     assert np.allclose(weights @ points**2, 1 / 15, rtol=0.05)
+
+
+def test_a_peak_narrower_than_the_quadrature_gets_its_share():
+    peak = Square().weighted(lambda x: 1 + 5e4 * np.exp(-np.sum(x**2, axis=1) / 2 / 0.004**2))
+    mass, x = 5e4 * 2 * np.pi * 0.004**2, peak.draw(400, np.random.default_rng(0))
+    assert np.mean(chord(x, 0) < 0.02) == pytest.approx(mass / (mass + 4), abs=0.07)
+
+
+def test_a_path_may_pause():
+    circle = Curve(
+        lambda t: np.c_[np.cos(np.minimum(2 * t, 2 * np.pi)), np.sin(np.minimum(2 * t, 2 * np.pi))]
+    )
+    assert circle.geodesic(np.array([1.0, 0]), np.array([-1.0, 0])) == pytest.approx(np.pi)

@@ -18,8 +18,21 @@ def test_the_floor_on_the_circle_matches_its_integral():
 
 
 @pytest.mark.parametrize(
-    ("link", "message"), [(None, "needs hidden points and a link"), (rgg.Threshold(), "no floor")]
+    ("link", "message"),
+    [
+        (None, "needs hidden points and a link"),
+        (rgg.Threshold(), "no floor"),
+        (lambda t: t < 1, "no floor"),
+        (lambda t: np.exp(-t) * (t < 0.5), "jumps"),
+        (rgg.Gaussian(1e-4), "too few points"),
+    ],
 )
 def test_there_is_no_floor_without_a_smooth_link(link, message):
     with pytest.raises(ValueError, match=message):
         rgg.floor(rgg.sample(rgg.Circle(), 100, link))
+
+
+def test_a_link_in_single_precision_has_the_same_floor():
+    links = rgg.Gaussian(), lambda t: np.exp(-t * t / 2).astype(np.float32)
+    double, single = (rgg.floor(rgg.sample(rgg.Sphere(), 300, link)) for link in links)
+    assert single == pytest.approx(double, rel=0.005)
