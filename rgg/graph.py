@@ -32,15 +32,14 @@ class Graph:
     """A symmetric, sorted CSR matrix of float32 ones, its labels, and what was cleaned to get it.
 
     The matrix may share its index arrays with the user's, so nothing writes to it.
+
+    >>> as_graph(nx.path_graph("abc")).nodes
+    ['a', 'b', 'c']
     """
 
     adjacency: sp.csr_array
     nodes: Sequence[Hashable]
     cleaned: tuple[str, ...] = ()
-
-    @property
-    def degrees(self) -> np.ndarray:
-        return np.diff(self.adjacency.indptr)
 
     def summary(self) -> dict[str, str]:
         lines = {"graph": f"{len(self.nodes):,} vertices, {self.adjacency.nnz // 2:,} edges"}
@@ -76,7 +75,11 @@ def as_graph(data: Any) -> Graph:
 
 
 def components(adjacency: sp.csr_array) -> list[np.ndarray]:
-    """The rows of each connected component of a symmetric matrix, largest first."""
+    """The rows of each connected component of a symmetric matrix, largest first.
+
+    >>> components(sp.csr_array([[0, 0, 0], [0, 0, 1], [0, 1, 0]]))
+    [array([1, 2]), array([0])]
+    """
     # On a symmetric matrix strong components are the components, and need no transposed copy.
     # SciPy would copy the entries to float64; it reads only the pattern, so one broadcast 1.0 serves.
     ones = np.broadcast_to(1.0, adjacency.nnz)

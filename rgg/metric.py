@@ -17,6 +17,10 @@ class Metric:
 
     A subclass gives `summary` and `_geodesic` on flat arrays of row numbers, and `_geodesic_rows` if it
     can fill whole rows faster than pair by pair.
+
+    >>> import rgg
+    >>> rgg.sample(rgg.Circle(), 5).geodesic([[0], [1]], [2, 3, 4]).shape
+    (2, 3)
     """
 
     def __init__(self, nodes: Sequence[Hashable]) -> None:
@@ -99,7 +103,12 @@ class Metric:
 
 
 class AmbientMetric(Metric):
-    """Geodesic and straight-line distances. A subclass also gives `_euclidean`."""
+    """Geodesic and straight-line distances. A subclass also gives `_euclidean`.
+
+    >>> import rgg
+    >>> rgg.sample(rgg.Circle(), 5).euclidean_matrix([0, 1]).shape
+    (2, 5)
+    """
 
     def euclidean(self, u: Any, v: Any) -> Any:
         """Straight-line distance between labels, or sequences of labels broadcast as in NumPy."""
@@ -117,7 +126,11 @@ class AmbientMetric(Metric):
 
 
 def chord(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Straight-line distance between points, along the last axis."""
+    """Straight-line distance between points, along the last axis.
+
+    >>> chord(np.array([[3.0, 4.0], [0.0, 1.0]]), np.zeros(2))
+    array([5., 1.])
+    """
     offset = x - y
     return np.sqrt(np.einsum("...k,...k->...", offset, offset))
 

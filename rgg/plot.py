@@ -12,7 +12,13 @@ PALETTE = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#5
 
 
 def style() -> None:
-    """Give matplotlib the book's look."""
+    """Give matplotlib the book's look.
+
+    >>> with plt.rc_context():
+    ...     style()
+    ...     plt.rcParams["legend.frameon"]
+    False
+    """
     plt.rcParams.update({
         "axes.prop_cycle": plt.cycler(color=PALETTE),
         "axes.spines.right": False,
@@ -26,7 +32,12 @@ def style() -> None:
 
 
 def cloud(points: np.ndarray, color: Any = None, ax: Any = None, **scatter: Any) -> Any:
-    """Scatter points to scale, without axes: in 3-D if `ax` is, or if it is None and the points are."""
+    """Scatter points to scale, without axes: in 3-D if `ax` is, or if it is None and the points are.
+
+    >>> cloud(np.eye(3)).name
+    '3d'
+    >>> plt.close()
+    """
     if ax is None:
         ax = plt.figure().add_subplot(projection="3d" if points.shape[1] > 2 else None)
     shown = 3 if ax.name == "3d" else 2
@@ -42,7 +53,12 @@ def cloud(points: np.ndarray, color: Any = None, ax: Any = None, **scatter: Any)
 
 
 def rate(sizes: Any, errors: Any, ax: Any = None, label: str = "", **line: Any) -> float:
-    """Plot relative errors against n on log axes, with the fitted power law. Returns its slope."""
+    """Plot relative errors against n on log axes, with the fitted power law. Returns its slope.
+
+    >>> round(rate([100, 400], [0.2, 0.1]), 6)
+    -0.5
+    >>> plt.close()
+    """
     ax = ax or plt.gca()
     sizes, percent = np.asarray(sizes), 100 * np.asarray(errors)
     slope, intercept = np.polyfit(np.log(sizes), np.log(percent), 1)
@@ -81,7 +97,12 @@ def link_fit(result: Any, ax: Any = None) -> Any:
 
 
 def against_truth(estimate: np.ndarray, truth: np.ndarray, ax: Any = None) -> Any:
-    """Scatter estimated distances against true ones, with the diagonal."""
+    """Scatter estimated distances against true ones, with the diagonal.
+
+    >>> against_truth(np.ones(3), np.ones(3)).get_xlabel()
+    'true distance'
+    >>> plt.close()
+    """
     ax = ax or plt.gca()
     ax.scatter(truth, estimate, s=4, alpha=0.4, linewidths=0)
     ax.axline((0, 0), slope=1, color="0.3", linewidth=1)

@@ -15,7 +15,12 @@ _DECIMAL = re.compile(r"\d+\.\d*|\d+(\.\d*)?[eE][+-]\d+")
 
 
 def read_frame(frame: Any) -> tuple[sp.coo_array, list[Hashable], bool]:
-    """The weighted entries of a DataFrame, its labels, and whether it was a matrix."""
+    """The weighted entries of a DataFrame, its labels, and whether it was a matrix.
+
+    >>> import pandas as pd
+    >>> read_frame(pd.DataFrame({"source": ["b", "b"], "target": ["a", "c"]}))[1:]
+    (['a', 'b', 'c'], False)
+    """
     frame = frame.iloc[:, [not _is_padding(name, column) for name, column in frame.items()]]
     names = [str(name).strip() for name in frame.columns]
     if len(frame) == len(names) > 2 and set(names) == {str(label).strip() for label in frame.index}:

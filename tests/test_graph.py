@@ -59,7 +59,7 @@ def test_labels_keep_their_order_and_isolated_vertices_their_row():
     network.add_node("alone")
     graph = as_graph(network)
     assert graph.nodes == ["z", (0, 1), 7, "alone"]
-    assert graph.degrees.tolist() == [1, 2, 1, 0]
+    assert np.diff(graph.adjacency.indptr).tolist() == [1, 2, 1, 0]
 
 
 def test_the_summary_counts_what_was_cleaned():

@@ -11,7 +11,7 @@ ROOT = Path(rgg.__file__).parent
 # A part imports from itself and from lower layers only, so no estimator can see the hidden points.
 LAYERS = [
     {"tables"},
-    {"geometry", "graph", "metric", "links"},
+    {"geometry", "graph", "metric", "links", "threads"},
     {"net", "spectral", "likelihood", "model"},
     {"oracle", "plot"},
 ]

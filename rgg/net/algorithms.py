@@ -92,7 +92,16 @@ def generate_cluster(rules: Rules, batch: np.ndarray, candidates: np.ndarray) ->
 
 
 def build_nearby_cluster(rules: Rules, pivot: int, base: Cluster) -> Step:
-    """Algorithm 2, BuildNearbyCluster: raise an almost orthogonal frame on `base`, and steer to `pivot`."""
+    """Algorithm 2, BuildNearbyCluster: raise an almost orthogonal frame on `base`, and steer to `pivot`.
+
+    >>> from rgg.net import CalibratedRules
+    >>> import rgg
+    >>> sample = rgg.sample(rgg.Circle(), 1000, rgg.Exponential())
+    >>> rules = CalibratedRules(sample.graph, sample.link, dim=1)
+    >>> first = generate_cluster(rules, rules.batch(), rules.batch())
+    >>> len(build_nearby_cluster(rules, *net_check(rules, [first])).frame)
+    2
+    """
     frame, r = [base], rules.radius(base)
     for k in range(rules.dim):
         batch = rules.batch()
@@ -103,7 +112,16 @@ def build_nearby_cluster(rules: Rules, pivot: int, base: Cluster) -> Step:
 
 
 def net_check(rules: Rules, net: list[Cluster]) -> tuple[int, Cluster] | None:
-    """Algorithm 3, NetCheck: a vertex just outside the net and the cluster next to it, or None."""
+    """Algorithm 3, NetCheck: a vertex just outside the net and the cluster next to it, or None.
+
+    >>> from rgg.net import CalibratedRules
+    >>> import rgg
+    >>> sample = rgg.sample(rgg.Circle(), 1000, rgg.Exponential())
+    >>> rules = CalibratedRules(sample.graph, sample.link, dim=1)
+    >>> first = generate_cluster(rules, rules.batch(), rules.batch())
+    >>> net_check(rules, [first])[1] is first
+    True
+    """
     batch = rules.batch()
     distance, nearest = rules.nearest(batch, net)
     eligible = np.flatnonzero((distance >= FAR_ENOUGH) & (distance <= rules.pivot_limit))

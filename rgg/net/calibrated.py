@@ -48,6 +48,12 @@ class CalibratedRules:
     """The `Rules` that `cluster_net` uses, for a connected graph given as a symmetric CSR matrix.
 
     One object serves one run of `build_net`. Sizes are counted in clusters, so they follow the density.
+
+    >>> import rgg
+    >>> sample = rgg.sample(rgg.Circle(), 1000, rgg.Exponential())
+    >>> rules = CalibratedRules(sample.graph, sample.link, dim=1)
+    >>> len(rules.batch()), len(rules.first_candidates(rules.batch())) == 4 * rules.size
+    (1000, True)
     """
 
     pivot_limit = np.inf  # while any vertex is far from the net, go on

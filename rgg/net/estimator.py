@@ -60,7 +60,7 @@ class ClusterNet(AmbientMetric):
             self._component[rows], self._place[rows] = index, np.arange(len(rows))
         self.clusters = [self._labels(part.rows[each.members]) for part in parts for each in part.net]
         self.centers = self._labels(np.concatenate([part.rows[part.survey.centers] for part in parts]))
-        cells = np.concatenate([np.bincount(part.survey.nearest) for part in parts])
+        cells = np.concatenate([len(part.rows) * part.survey.euclidean.measure for part in parts])
         self.measure = cells / cells.sum()
 
     def to_networkx(self) -> nx.Graph:
@@ -76,7 +76,7 @@ class ClusterNet(AmbientMetric):
         main = self._parts[0].survey
         lines = self._about_graph | {
             "net": f"{len(self.centers)} clusters of {len(self.clusters[0])} vertices, dimension {main.dim}",
-            "resolution": f"a cluster is {main.width:.2g} wide; sheets as close as that may fuse",
+            "resolution": f"a cluster is {main.width:.2g} wide; sheets within {2 * main.width:.2g} may fuse",
         }
         if (count := self._component.max() + 1) > 1:
             left_out = len(self.nodes) - sum(len(part.rows) for part in self._parts)
@@ -117,8 +117,8 @@ def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNe
     wrong height or shape. A wrong unit of length leaves no trace in a graph, and scales every distance.
 
     The first call of `geodesic` drops the edges of Gamma that jump between sheets of the manifold, and
-    refuses if it sees sheets that it cannot part. Sheets within about one cluster width may pass for one.
-    `rgg.reconstruct` is more accurate.
+    refuses a curve whose strands stay fused. Two sheets of a surface within about two cluster widths may
+    pass for one. `rgg.reconstruct` is more accurate.
 
     >>> import rgg
     >>> sample = rgg.sample(rgg.Circle(), 2000, rgg.Exponential(), seed=0)

@@ -14,17 +14,16 @@ from scipy.sparse.linalg import svds
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from rgg.geometry import monomials, principal_axes, sparse_rows, strays
+from rgg.geometry import principal_axes, sparse_rows, strays
 from rgg.net.gamma import Gamma
 from rgg.net.survey import Survey
 
 MODES = 12
 DETOUR = 1.4  # an edge jumps a fold if the way through the vertices is this many times as long
-MAX_THICKNESS = 0.54  # of a patch, over its width: two fused sheets are thicker, and a bent one thinner
 
 
 def unfolded(adjacency: sp.csr_array, found: Survey) -> Gamma:
-    """`found.geodesic` without its edges across folds. Refuses if it sees sheets that it cannot part.
+    """`found.geodesic` without its edges across folds. Refuses a curve whose strands stay fused.
 
     >>> import rgg
     >>> from rgg.net import CalibratedRules, build_net
@@ -35,7 +34,7 @@ def unfolded(adjacency: sp.csr_array, found: Survey) -> Gamma:
     >>> unfolded(circle.graph, found) is found.geodesic  # nothing to drop
     True
     """
-    raw, y = _picture(adjacency)
+    y = _picture(adjacency)
     for _ in range(2 if found.dim == 1 else 0):
         y = _onto_curve(y)
     points, steps = _short_steps(y, found.dim)
@@ -58,22 +57,16 @@ def unfolded(adjacency: sp.csr_array, found: Survey) -> Gamma:
         mended = replace(gamma, weights=weights, nearest=nearest)
         # The net is connected, so a cut that parts it has found a gap in the sample and not a fold.
         gamma = mended if np.isfinite(mended.paths).all() else gamma
-    if found.dim == 1:
-        fused = _has_junction(gamma, found.width)
-    else:
-        patches = np.argpartition(around, 4 * len(found.refined[0]))[:, : 4 * len(found.refined[0])]
-        fused = np.quantile(_thickness(raw[patches], found.dim), 0.85) > MAX_THICKNESS
-    if fused:
+    if found.dim == 1 and _has_junction(gamma, found.width):
         raise ValueError(
-            "Two sheets of the manifold pass too close for this net to tell them apart, or `dim` is too low, "
-            "so paths would jump between them. `euclidean` is not affected. For geodesics, bring more "
-            "vertices or call `rgg.reconstruct`."
+            "Two strands of the curve pass too close for this net to tell them apart, so paths would jump "
+            "between them. `euclidean` is not affected. For geodesics, bring more vertices."
         )
     return gamma
 
 
-def _picture(adjacency: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """Each vertex's row along the graph's slowest modes (n, MODES): as it is, and with noise damped."""
+def _picture(adjacency: sp.csr_array) -> np.ndarray:
+    """Each vertex's row along the graph's slowest modes, the noisy ones damped: (n, MODES)."""
     n, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
     scale = sp.diags_array((degrees**-0.5).astype(np.float32))
     some = np.arange(0, n, 1 + adjacency.nnz // 8_000_000)  # enough rows to find the modes
@@ -82,8 +75,7 @@ def _picture(adjacency: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
     stepped = scale @ (adjacency @ (scale @ modes))
     noise = 4 * np.mean(np.maximum(1 - 1.3 * degrees / n, 0.1) / degrees)  # the squared edge of its spectrum
     signal = np.maximum(np.sum(modes * stepped, axis=0), 1e-9) ** 2
-    raw = (scale @ stepped).astype(float)
-    return raw, raw * np.maximum(1 - noise / signal, 1e-3)
+    return scale @ stepped * np.maximum(1 - noise / signal, 1e-3)
 
 
 def _onto_curve(y: np.ndarray) -> np.ndarray:
@@ -120,13 +112,3 @@ def _has_junction(gamma: Gamma, width: float) -> bool:
         if (apart @ apart & apart).any():
             return True
     return False
-
-
-def _thickness(patches: np.ndarray, dim: int) -> np.ndarray:
-    """How far each patch (l, k, D) stands off its best quadratic sheet, beyond noise, over its width."""
-    spread, axes = principal_axes(patches)
-    local = (patches - patches.mean(axis=1, keepdims=True)) @ axes
-    terms = monomials(local[..., :dim] / np.sqrt(spread[:, None, :dim]))
-    off = principal_axes(local[..., dim:] - terms @ (np.linalg.pinv(terms) @ local[..., dim:]))[0]
-    # Noise is much the same in every direction, and a second sheet lies in one.
-    return np.sqrt(np.maximum(off[:, 0] - 1.5 * off[:, 1], 0) / spread[:, dim - 1])

@@ -1,11 +1,11 @@
 """Common neighbours, the observable side of the kernel K (HJM section 3), counted 64 vertices at a time."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numba
 import numpy as np
 import scipy.sparse as sp
 from numba.extending import intrinsic
+
+from rgg.threads import in_threads
 
 _TILE = 200  # rows whose bits stay in cache while others stream past; also how often Ctrl-C is heard
 _WORTH_THREADS = 10**7  # words; below this, starting threads costs more than counting
@@ -52,17 +52,8 @@ def common_neighbors(left: np.ndarray, right: np.ndarray | None = None) -> np.nd
         if symmetric:
             counts[tile, first:] = block.T
 
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        list(pool.map(fill, range(0, len(right), _TILE)))
+    in_threads(fill, range(0, len(right), _TILE))
     return counts
-
-
-def indicator(groups: list[np.ndarray], n: int) -> np.ndarray:
-    """Which of n vertices belong to each group: boolean, (len(groups), n)."""
-    inside = np.zeros((len(groups), n), bool)
-    for row, group in zip(inside, groups, strict=True):
-        row[group] = True
-    return inside
 
 
 def fractions(bits: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
@@ -74,7 +65,9 @@ def fractions(bits: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     >>> fractions(path, [np.array([0, 1])]).tolist()
     [[1.0, 1.0, 0.5]]
     """
-    inside = indicator(groups, len(bits))
+    inside = np.zeros((len(groups), len(bits)), bool)
+    for row, group in zip(inside, groups, strict=True):
+        row[group] = True
     return common_neighbors(pack(inside), bits) / (np.array([[len(group)] for group in groups]) - inside)
 
 

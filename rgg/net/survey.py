@@ -17,14 +17,13 @@ from rgg.net.kernel import fractions
 class Survey:
     """What the clusters U' of a net read on one fixed graph.
 
-    `density[s, t]` is the share of pairs between U'_s and U'_t that are joined, `readings` is p^-1 of it
-    (inf beyond the link's range), and `nearest[v]` is the cluster s_v.
+    `readings[s, t]` is p^-1 of the share of pairs between U'_s and U'_t that are joined (inf beyond the
+    link's range), and `nearest[v]` is the cluster s_v.
     """
 
     dim: int
     centers: np.ndarray
     refined: list[np.ndarray]
-    density: np.ndarray
     readings: np.ndarray
     nearest: np.ndarray
 
@@ -101,6 +100,13 @@ def survey(rules: CalibratedRules, net: list[Cluster]) -> Survey:
     """Redraw each cluster as U', read the distances between them, and find each vertex's nearest.
 
     A vertex is near a cluster if all the clusters, as rulers, read the two alike.
+
+    >>> from rgg.net import build_net
+    >>> import rgg
+    >>> sample = rgg.sample(rgg.Circle(), 1000, rgg.Exponential())
+    >>> rules = CalibratedRules(sample.graph, sample.link, dim=1)
+    >>> round(float(survey(rules, build_net(rules)[0]).euclidean.paths.max()))  # the diameter
+    2
     """
     centers = np.array([cluster.center for cluster in net])
     # First round each centre alone, so that a cluster that straddles two sheets settles on one.
@@ -119,7 +125,7 @@ def survey(rules: CalibratedRules, net: list[Cluster]) -> Survey:
     in_range = density - 2 * np.sqrt(density * (1 - density)) / rules.size > floor
     readings = np.full_like(density, np.inf)
     readings[in_range] = invert(rules.link, density[in_range])
-    return Survey(rules.dim, centers, refined, density, readings, nearest)
+    return Survey(rules.dim, centers, refined, readings, nearest)
 
 
 def _mismatch(expected: np.ndarray, f: np.ndarray) -> np.ndarray:

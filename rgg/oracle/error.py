@@ -4,7 +4,12 @@ import numpy as np
 
 
 def random_pairs(n: int, count: int = 20_000, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """`count` uniform pairs of distinct row numbers below `n`."""
+    """`count` uniform pairs of distinct row numbers below `n`.
+
+    >>> u, v = random_pairs(3, 100)
+    >>> u.shape, bool((u == v).any())
+    ((100,), False)
+    """
     rng = np.random.default_rng(seed)
     u = rng.integers(0, n, count)
     return u, (u + rng.integers(1, n, count)) % n

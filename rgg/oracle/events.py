@@ -47,7 +47,13 @@ class Event:
 def common_neighbor_event(
     manifold: Manifold, link: Link, batch: np.ndarray, block: np.ndarray, varsigma: float = 0.2
 ) -> Event:
-    """E_cn, equation (27): all common-neighbour counts in the batch's adjacency `block` are close to n K."""
+    """E_cn, equation (27): all common-neighbour counts in the batch's adjacency `block` are close to n K.
+
+    >>> import rgg
+    >>> drawn = rgg.sample(rgg.Circle(), 200, rgg.Exponential())
+    >>> bool(common_neighbor_event(rgg.Circle(), drawn.link, drawn.points, drawn.graph.toarray() > 0))
+    True
+    """
     n = len(batch)
     errors = np.abs(common_neighbors(pack(block)) / n - kernel(manifold, link, batch, batch))
     np.fill_diagonal(errors, 0)
@@ -55,13 +61,23 @@ def common_neighbor_event(
 
 
 def net_event(manifold: Manifold, batch: np.ndarray, epsilon: float) -> Event:
-    """E_net, equation (28): every ball of radius epsilon holds its share of the batch."""
+    """E_net, equation (28): every ball of radius epsilon holds its share of the batch.
+
+    >>> import rgg
+    >>> bool(net_event(rgg.Circle(), rgg.sample(rgg.Circle(), 500).points, epsilon=0.5))
+    True
+    """
     counts = KDTree(batch).query_ball_point(manifold.quadrature(_PROBES)[0], epsilon, return_length=True)
     return Event("net", counts.min(), least_mass(manifold, 2 * epsilon / 3) * len(batch) / 2, at_least=True)
 
 
 def cluster_event(points: np.ndarray, clusters: list[Cluster], eta: float, size: float = 1) -> Event:
-    """E_clu, Definitions 4.2 and 5.1: each cluster has `size` members, all within eta of its centre."""
+    """E_clu, Definitions 4.2 and 5.1: each cluster has `size` members, all within eta of its centre.
+
+    >>> pair = Cluster(np.arange(2), 0, np.arange(2))
+    >>> cluster_event(np.array([[0.0], [0.2]]), [pair], eta=0.5)
+    cluster: 0.2, at most 0.5: holds by 0.3
+    """
     if (smallest := min(len(each.members) for each in clusters)) < size:
         return Event("cluster size", smallest, size, at_least=True)
     radius = max(chord(points[each.members], points[each.center]).max() for each in clusters)
@@ -71,14 +87,24 @@ def cluster_event(points: np.ndarray, clusters: list[Cluster], eta: float, size:
 def good_pair_event(
     manifold: Manifold, batch: np.ndarray, chosen: np.ndarray, epsilon: float, reach: float
 ) -> Event:
-    """Definition 4.3, for W_2 = batch[chosen]: within `reach` of each is a ball that W_2 wholly contains."""
+    """Definition 4.3, for W_2 = batch[chosen]: within `reach` of each is a ball that W_2 wholly contains.
+
+    >>> import rgg
+    >>> batch = rgg.Circle().quadrature(100)[0]
+    >>> bool(good_pair_event(rgg.Circle(), batch, np.arange(50), epsilon=0.2, reach=0.3))
+    True
+    """
     probes, others = manifold.quadrature(_PROBES)[0], np.delete(batch, chosen, axis=0)
     inner = probes[KDTree(others).query(probes)[0] >= epsilon]
     return Event("good pair", KDTree(inner).query(batch[chosen])[0].max(), reach)
 
 
 def almost_orthogonal_event(frame: np.ndarray, r: float, delta: float) -> Event:
-    """E_ao, Definition 6.1: the arms from `frame[0]` are about r long, and their tips sqrt(2) r apart."""
+    """E_ao, Definition 6.1: the arms from `frame[0]` are about r long, and their tips sqrt(2) r apart.
+
+    >>> bool(almost_orthogonal_event(np.array([[0.0, 0], [1, 0], [0, 1]]), r=1, delta=0.01))
+    True
+    """
     misses = np.r_[chord(frame[1:], frame[0]) - r, pdist(frame[1:]) - np.sqrt(2) * r]
     return Event("almost orthogonal", np.abs(misses).max(initial=0), delta)
 
@@ -86,16 +112,30 @@ def almost_orthogonal_event(frame: np.ndarray, r: float, delta: float) -> Event:
 def navigation_event(
     link: Link, members: np.ndarray, batch: np.ndarray, fractions: np.ndarray, varsigma: float = 0.2
 ) -> Event:
-    """E_navi, equation (37): the batch's `fractions` of neighbours in a cluster are close to p_alpha."""
+    """E_navi, equation (37): the batch's `fractions` of neighbours in a cluster are close to p_alpha.
+
+    >>> import rgg
+    >>> bool(navigation_event(rgg.Linear(4), np.zeros((1, 1)), np.array([[2.0]]), np.array([0.5])))
+    True
+    """
     worst = np.abs(fractions - ruler(link, members, batch)).max()
     return Event("navigation", worst, len(batch) ** (varsigma - 0.5))
 
 
 def repulsion_event(centers: np.ndarray, delta: float) -> Event:
-    """E_rps, equation (95): no two centres are within 0.3 delta."""
+    """E_rps, equation (95): no two centres are within 0.3 delta.
+
+    >>> repulsion_event(np.array([[0.0], [1.0]]), delta=2)
+    repulsion: 1, at least 0.6: holds by 0.4
+    """
     return Event("repulsion", pdist(centers).min(initial=np.inf), 0.3 * delta, at_least=True)
 
 
 def cover_event(manifold: Manifold, centers: np.ndarray, delta: float) -> Event:
-    """Theorem 9.1 (2): the centres are a delta-net of the manifold."""
+    """Theorem 9.1 (2): the centres are a delta-net of the manifold.
+
+    >>> import rgg
+    >>> cover_event(rgg.Circle(), np.array([[1.0, 0.0]]), delta=1)
+    mesh: 2, at most 1: fails by 1
+    """
     return Event("mesh", cdist(manifold.quadrature(_PROBES)[0], centers).min(axis=1).max(), delta)

@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 from rgg.metric import chord
 from rgg.spectral.charts import Charts
 from rgg.spectral.kernels import _largest_rise
-from rgg.spectral.solver import TOLERANCE, Programme, Solution, in_threads
+from rgg.spectral.solver import TOLERANCE, Programme, Solution
+from rgg.threads import in_threads
 
 MAX_Q = 120
 SHORTFALL = 0.008  # the pool grows until fresh pairs gain less than this share from a solve of their own

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rgg.spectral.laplacian import Laplacian, gradient_products
-from rgg.spectral.solver import TOLERANCE, Programme, Solution, factorise, in_threads
+from rgg.spectral.solver import TOLERANCE, Programme, Solution, factorise
+from rgg.threads import in_threads
 
 MAX_PAIRS = 5_000
 MAX_Q = 48

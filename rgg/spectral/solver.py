@@ -1,10 +1,7 @@
 """Maximise a linear function under many quadratic constraints: the programme behind Connes' formula."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from rgg.spectral.kernels import _interior_point
@@ -82,13 +79,3 @@ def factorise(forms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     values, vectors = np.linalg.eigh(forms)
     return np.sqrt(np.abs(values))[..., None] * vectors.swapaxes(1, 2), np.where(values < 0, -1.0, 1.0)
-
-
-def in_threads(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """`work` on each item, in numba's number of threads. Ctrl-C drops the items that have not started.
-
-    >>> in_threads(abs, [-1, 2])
-    [1, 2]
-    """
-    with ThreadPoolExecutor(numba.get_num_threads()) as pool:
-        return list(pool.map(work, items))

@@ -18,15 +18,6 @@ class Horseshoe(rgg.Manifold):
         return np.abs(np.arctan2(x[:, 1], x[:, 0]) - np.arctan2(y[:, 1], y[:, 0]))
 
 
-class Envelope(rgg.Manifold):
-    """A sheet folded in two, its halves 0.4 apart."""
-
-    dim = 2
-
-    def embed(self, u):
-        return np.c_[2 * np.abs(2 * u[:, 0] - 1), 0.2 * np.tanh(40 * (u[:, 0] - 0.5)), 1.5 * u[:, 1]]
-
-
 @pytest.mark.parametrize(
     ("manifold", "n", "link"),
     [(Horseshoe(), 1200, rgg.Exponential()), (rgg.SwissRoll(), 3000, rgg.Exponential(2))],
@@ -38,9 +29,10 @@ def test_paths_go_round_a_fold_that_the_clusters_would_jump(manifold, n, link):
     assert relative_error(net.geodesic(u, v), truth) < 0.12
 
 
-def test_fused_sheets_refuse_geodesics_and_keep_straight_lines():
-    sample, (u, v) = rgg.sample(Envelope(), 1200, rgg.Gaussian(0.5)), random_pairs(1200)
-    net = rgg.cluster_net(sample.graph, sample.link, 2)
-    with pytest.raises(ValueError, match="Two sheets"):
+def test_fused_strands_refuse_geodesics_and_keep_straight_lines():
+    pinched = rgg.Curve(lambda t: np.c_[1.5 * np.cos(t), np.sin(t) * (0.1 + np.cos(t) ** 2)])
+    sample, (u, v) = rgg.sample(pinched, 1500, rgg.Exponential(2)), random_pairs(1500)
+    net = rgg.cluster_net(sample.graph, sample.link, 1)
+    with pytest.raises(ValueError, match="Two strands"):
         net.geodesic(0, 1)
-    assert relative_error(net.euclidean(u, v), sample.euclidean(u, v)) < 0.15
+    assert relative_error(net.euclidean(u, v), sample.euclidean(u, v)) < 0.1

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from rgg.spectral import kernels, solver
 from rgg.spectral.solver import Programme, factorise
+from rgg.threads import in_threads
 
 
 def problem(seed, count=40, rank=2, size=7):
@@ -60,7 +61,7 @@ def test_an_interrupt_drops_the_work_that_has_not_started():
         done.append(programme.maximise(b))
 
     with pytest.raises(KeyboardInterrupt):
-        solver.in_threads(work, range(5000))
+        in_threads(work, range(5000))
     assert len(done) < 5000 - 1
 
 
