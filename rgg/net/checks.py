@@ -87,6 +87,27 @@ def check_net(rules: CalibratedRules, found: Survey) -> None:
     for length, limit in ((min(5 * found.width, typical), 1.14), (typical, 1.45)):
         if not 0.87 <= (detour := _detour(found, length)) <= limit:
             raise _misfit(f"two half steps measure {detour:.2f} times a whole step, where a manifold gives 1")
+    # A link of the wrong height adds one length to every reading, which shows most in the shortest.
+    low, high = (0.16, 0.46) if found.dim == 1 else (0.37, 0.92 if found.dim == 2 else 1)
+    if not low <= (ratio := _relative_width(found)) <= high:
+        raise _misfit(
+            f"a cluster reads {ratio:.2f} times as wide as the ball that holds three, where dimension "
+            f"{found.dim} gives {0.25 ** (1 / found.dim):.2f}. Check the link's height, and `dim`"
+        )
+
+
+def _relative_width(found: Survey) -> float:
+    """A typical cluster's width over the radius of the ball round it that holds three clusters' vertices."""
+    order, sizes = np.argsort(found.readings), np.bincount(found.nearest)
+    held = np.cumsum(sizes[order], axis=1) - sizes[order] / 2
+    readings = np.take_along_axis(found.readings, order, axis=1)
+    radii = np.array([np.interp(3 * len(found.refined[0]), *row) for row in zip(held, readings, strict=True)])
+    known = (radii > 0) & np.isfinite(radii)  # a very short link cannot read that far
+    return (
+        float(np.median(found.readings.diagonal()[known] / radii[known]))
+        if known.any()
+        else 0.25 ** (1 / found.dim)
+    )
 
 
 def _detour(found: Survey, length: float) -> float:

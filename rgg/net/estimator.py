@@ -113,8 +113,9 @@ def cluster_net(graph: Any, link: Link, dim: int, *, seed: int = 0) -> ClusterNe
 
     A ValueError names the check that failed: the link can be inverted; the graph shows geometry
     (`NoGeometry`); the net covers every vertex; a cluster is under 40% as wide as the mean distance; Gamma is
-    connected; a curve does not branch; two half steps add up to a whole one. The last catches a link of very
-    wrong height or shape. A wrong unit of length leaves no trace in a graph, and scales every distance.
+    connected; a curve does not branch; two half steps add up to a whole one; a cluster is as wide as its
+    size implies. The last two catch a link of clearly wrong height or shape. A wrong unit of length leaves no
+    trace in a graph, and scales every distance.
 
     The first call of `geodesic` drops the edges of Gamma that jump between sheets of the manifold, and
     refuses a curve whose strands stay fused. Two sheets of a surface within about two cluster widths may

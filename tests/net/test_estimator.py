@@ -98,6 +98,13 @@ def test_a_wrong_link_is_refused(circle, link, cause):
         rgg.cluster_net(circle.sample.graph, link, 1)
 
 
+@pytest.mark.parametrize(("manifold", "peak"), [(rgg.Trefoil(), 1.0), (rgg.Square(), 0.7)])
+def test_a_link_of_slightly_wrong_height_is_refused(manifold, peak):
+    graph = rgg.sample(manifold, 3500, rgg.Exponential(1.5, 0.8), seed=5).graph
+    with pytest.raises(ValueError, match="height"):
+        rgg.cluster_net(graph, rgg.Exponential(1.5, peak), manifold.dim)
+
+
 def test_a_surface_is_refused_as_a_curve(sphere):
     with pytest.raises(ValueError, match="branches"):
         rgg.cluster_net(sphere.sample.graph, LINK, 1)
