@@ -13,7 +13,7 @@ dependencies:
   - numba>=0.60
   - numpy>=2.0
   - scipy>=1.15
-  - threadpoolctl>=3.1
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   # The book
   - jupyter-book>=1.0.4,<2

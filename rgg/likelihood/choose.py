@@ -33,7 +33,8 @@ class Search:
         if floor:
             bare = self.trainer.relink(replace(best.model, odds=best.model.odds.without_floor()))
             best = simplest([self.trainer.judge(bare), best])
-        elif leaps or _has_unlikely_edges(best):
+        # With hubs, a fitted link grows a tail heavy enough for any false edges.
+        elif (self.trainer.link or not hubs) and (leaps or _has_unlikely_edges(best)):
             best = simplest([best, self.descend(True, hubs)])
         return self._among_peaks(best) if hubs and not self.large else best
 
@@ -89,10 +90,10 @@ class Search:
         return top, enough, min(max(hopeless, default=dims[0] - 1) + 1, dims[-1])
 
     def _among_peaks(self, best: Trial) -> Trial:
-        """With hubs the likelihood has many peaks. Climb every start; the mean is steadier if they agree."""
+        """With hubs the likelihood has many peaks. Climb from each start, and then free the terms' trend."""
         trainer, floor, dims = self.trainer, best.model.odds.floored, best.model.dims
         rivals = [trainer.climb(trainer.begin(x[:, :dims], floor, hubs=True)) for x in self._hub_starts]
-        best = simplest([trainer.consensus(rivals), *rivals, best])
+        best = simplest([*rivals, best])
         freed = trainer.climb(replace(best.model, any_trend=True))
         return freed if freed.beats(best, 1) else best
 

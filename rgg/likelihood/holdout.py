@@ -59,12 +59,24 @@ class Split:
         return np.logaddexp(log_expit(model.log_odds(self.i, self.j)) - np.log(density), np.log(1e-4))
 
     def scores_of_degrees(self) -> np.ndarray:
-        """The same for the best model that knows only degrees, shrunk towards their mean."""
-        candidates = []
+        """The same for odds w_i w_j that match only the degrees, shrunk towards their mean as suits best."""
+        train = self.train
+        # Vertices of one degree, on one side if the graph has sides, are alike.
+        kinds, kind, counts = np.unique(
+            2 * train.degrees + train.groups * train.bipartite, return_inverse=True, return_counts=True
+        )
+        partners = (
+            counts * (kinds[:, None] % 2 != kinds % 2) if train.bipartite else counts - np.eye(len(kinds))
+        )
+        mean, candidates = train.degrees.mean(), []
         for shrink in (0, 0.1, 0.3, 1, 3, 100):
-            weights = self.train.degrees + shrink * self.train.degrees.mean()
-            scale = self.train.pairs / (weights @ self.train.others(weights))
-            candidates.append(np.log(scale * weights[self.i] * weights[self.j]))
+            degrees = (kinds // 2 + shrink * mean) / (1 + shrink)
+            weights = degrees / np.sqrt(train.adjacency.nnz)
+            for _ in range(30):
+                p = 1 - 1 / (1 + np.outer(weights, weights))
+                expected = np.sum(partners * p, axis=1)
+                weights = weights * np.sqrt(degrees / expected)
+            candidates.append(np.log(p[kind[self.i], kind[self.j]] * train.pairs / (counts @ expected)))
         return max(candidates, key=np.mean)
 
 

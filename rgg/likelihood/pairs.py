@@ -31,6 +31,10 @@ class Data:
         return len(self.groups)
 
     @cached_property
+    def bipartite(self) -> bool:
+        return bool(self.groups.max() == 1)
+
+    @cached_property
     def degrees(self) -> np.ndarray:
         return np.diff(self.adjacency.indptr)
 

@@ -133,7 +133,7 @@ class Reconstruction(AmbientMetric):
     def summary(self) -> dict[str, str]:
         part, (n, dims) = self._parts[0], self.positions.shape
         model, placed = part.model, sum(len(self._groups[k]) for k in self._parts)
-        extras = ["cross pairs of a bipartite graph"] * int(part.data.groups.max() == 1)
+        extras = ["cross pairs of a bipartite graph"] * part.data.bipartite
         extras += ["vertex terms for hubs"] * (model.terms is not None)
         extras += ["a floor for false edges"] * model.odds.floored
         lines = self._graph.summary()

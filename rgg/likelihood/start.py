@@ -1,5 +1,7 @@
 """Rough positions to climb from: eigenvectors for long-range links, path lengths for short-range ones."""
 
+from functools import partial
+
 import numba
 import numpy as np
 import scipy.sparse as sp
@@ -29,18 +31,31 @@ def starts(adjacency: sp.csr_array, dims: int, rng: np.random.Generator) -> list
 
 
 def starts_with_hubs(adjacency: sp.csr_array, dims: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Principal components of path lengths, in which an edge between hubs counts as long.
+    """Principal components of distances to pivots, with edges between hubs trusted, and counted as long.
 
-    How long is for held-out edges to decide. Each vertex's mean distance is removed, or the
-    vertices that hang from a hub would lie far from everything.
+    Each vertex's mean distance is removed, or those that hang from a hub would lie far from everything.
     """
     n, degrees = adjacency.shape[0], np.diff(adjacency.indptr)
     products = np.repeat(degrees, degrees).astype(float) * degrees[adjacency.indices]
-    pivots, found = rng.choice(n, _pivot_count(n), replace=False), []
-    for power in (0.25, 0.5, 1, 1.5):
-        distances = dijkstra(_weighted(adjacency, products**power), indices=pivots)
-        found.append(principal_coordinates((distances - distances.mean(axis=0)).T)[:, :dims])
-    return found
+    pivots = rng.choice(n, _pivot_count(n), replace=False)
+    by_paths = partial(dijkstra, indices=pivots)
+    trusting = (
+        _walk_distances(_weighted(adjacency, products**-0.5), pivots)
+        if n <= _SMALL
+        else by_paths(_weighted(adjacency, products**0.5))
+    )
+    wary = by_paths(_weighted(adjacency, products**1.5))
+    return [principal_coordinates((d - d.mean(axis=0)).T)[:, :dims] for d in (trusting, wary)]
+
+
+def _walk_distances(weights: sp.csr_array, pivots: np.ndarray) -> np.ndarray:
+    """Minus the log of the visits by a walk from each pivot. Unlike a shortest path, it heeds every route."""
+    scale = sp.diags_array(weights.sum(axis=1) ** -0.5)
+    step, visits = 0.95 * scale @ weights @ scale, np.zeros((weights.shape[0], len(pivots)))
+    for _ in range(60):
+        visits[pivots, np.arange(len(pivots))] += 1
+        visits = step @ visits
+    return -np.log(visits.T + 1e-300)
 
 
 def eigenmap(adjacency: sp.csr_array, dims: int, rng: np.random.Generator) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import procrustes
 
 from rgg.geometry import principal_coordinates
 from rgg.likelihood.fit import Model, maximize
@@ -14,7 +13,6 @@ from rgg.likelihood.pairs import Pairs, Sums
 from rgg.likelihood.surface import project, unroll
 from rgg.links import Link
 
-_ROUNDS = 8
 _FALSE_SHARE = 0.02  # where the climb of a floor begins, as a share of the edges
 
 
@@ -88,17 +86,20 @@ class Trainer:
 
     def climb(self, model: Model, thorough: bool = True) -> Trial:
         """Fit the positions and the link in turn, while held-out edges improve."""
+        # With hubs the link has far to go, and gets there sooner in many short rounds.
+        hubs = model.terms is not None
+        rounds, steps, window = (1, 30, 1) if not thorough else (24, 8, 3) if hubs else (8, 30, 1)
         trials: list[Trial] = []
-        while len(trials) < (_ROUNDS if thorough else 1):
+        while len(trials) < rounds:
             frozen = replace(model, odds=model.odds.frozen())
-            fit = maximize(self.split.train, frozen, steps=30, tolerance=7e-3, tether=0.1)
+            fit = maximize(self.split.train, frozen, steps, tolerance=7e-3, tether=0.1)
             model = self.relink(fit.model)
             trials.append(self.judge(model, fit.sums if self.link else None))
-            stalled = len(trials) > 1 and trials[-1].gain < 1.003 * trials[-2].gain
+            stalled = len(trials) > window and trials[-1].gain < 1.003 * trials[-1 - window].gain
             if stalled or trials[-1].lacks_hubs or (self.link and fit.converged):
                 break
         # With hubs, further rounds loosen the tether, and are kept only if they clearly help.
-        return trials[-1] if model.terms is None else simplest(trials)
+        return simplest(trials) if hubs else trials[-1]
 
     def settled(self, model: Model) -> Model:
         """The positions climbed much further. Under a given link, spare dimensions then empty themselves."""
@@ -127,11 +128,3 @@ class Trainer:
             fit = maximize(self.split.train, held, steps=10, tolerance=7e-3, tangents=tangents)
             model = self.relink(fit.model)
         return replace(self.judge(model), on_surface=True)
-
-    def consensus(self, trials: list[Trial]) -> Trial:
-        """The mean of several fits with hubs, each turned and scaled to match the best."""
-        leader = best_of(trials).model
-        x = np.mean([procrustes(leader.x, trial.model.x)[1] for trial in trials], axis=0)
-        x *= np.linalg.norm(leader.x - leader.x.mean(axis=0)) / np.linalg.norm(x)
-        terms = np.mean([trial.model.terms for trial in trials if trial.model.terms is not None], axis=0)
-        return self.judge(self.relink(replace(leader, x=x, terms=terms)))

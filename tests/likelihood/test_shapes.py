@@ -2,9 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
+from scipy.special import expit
+from scipy.stats import spearmanr
 
 import rgg
 from rgg.graph import as_graph
+from rgg.likelihood.holdout import Split
+from rgg.likelihood.pairs import Data
 from rgg.likelihood.paths import Paths
 from rgg.likelihood.start import _in_triangles, extend
 from rgg.likelihood.surface import project, unroll
@@ -66,4 +71,27 @@ def test_the_fitted_link_of_a_dense_graph_is_the_true_one():
     drawn, (u, v) = rgg.sample(rgg.Sphere(), 1500, rgg.Exponential(1, 0.9)), random_pairs(1500)
     found = rgg.reconstruct(drawn.graph, progress=False)
     t, unit = np.linspace(0.2, 1.8, 17), drawn.euclidean(u, v).mean() / found.euclidean(u, v).mean()
-    assert found.link(t / unit) == pytest.approx(drawn.link(t), abs=0.03)
+    # Fitted points flatter their own edges, most of all the shortest, so the mean gap is what is small.
+    assert np.abs(found.link(t / unit) - drawn.link(t)).mean() < 0.008
+
+
+@pytest.mark.parametrize("sides", [False, True])
+def test_on_a_dense_graph_with_hubs_the_baseline_lies_between_products_of_degrees_and_the_truth(sides):
+    n, rng = 400, np.random.default_rng(0)
+    terms, groups = 1.5 * rng.normal(size=n), np.arange(n) % 2 if sides else np.arange(n)
+    p = expit(terms[:, None] + terms - 1) * (groups[:, None] != groups)
+    split = Split.of(Data(as_graph(np.triu(rng.random((n, n)) < p)).adjacency, groups), rng)
+    p = p[np.ix_(split.rows, split.rows)]
+    truth = np.log(p[split.i, split.j] * split.train.pairs / p.sum())
+    d = split.train.degrees.astype(float)
+    products = np.log(d[split.i] * d[split.j] * split.train.pairs / (d @ split.train.others(d)))
+    assert products.mean() < split.scores_of_degrees().mean() < truth.mean()
+
+
+def test_a_gravity_model_with_towns_of_all_sizes_comes_back_as_its_map():
+    n, rng = 900, np.random.default_rng(0)
+    x, sizes = rng.random((n, 2)) * [2, 1], rng.normal(size=n)
+    p = expit(sizes[:, None] + sizes + 2 - 3 * np.log1p(cdist(x, x) / 0.04))
+    found, (u, v) = rgg.reconstruct(np.triu(rng.random((n, n)) < p), ambient_dim=2), random_pairs(n)
+    assert "hubs" in found.summary()["model"]
+    assert spearmanr(found.euclidean(u, v), chord(x[u], x[v]), nan_policy="omit")[0] > 0.9
