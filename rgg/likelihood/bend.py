@@ -17,7 +17,7 @@ from rgg.likelihood.modes import Modes, inverse_root
 from rgg.likelihood.pairs import Data, Pairs
 
 _BUMPS, _SPARE = 24, 2
-_CLEAR_SCORE = 4  # standard errors; the best of many modes reaches 3 by chance
+_CLEAR, _FAINT = 5, 3  # scores in standard errors: the best of many modes often reaches 3 by chance
 
 
 class _Bent(NamedTuple):
@@ -30,10 +30,13 @@ def bend(data: Data, model: Model, dims: range) -> Model:
     bender = _Bender(data, model)
     # Chance gains up to half a nat for each mode and axis.
     price = 2.5 * bender.shapes.shape[1]
+    promise, raised = bender.probe(model, _CLEAR)
+    if promise < price * model.dims / 4 and not raised:
+        return model
     held = _Bent(model, bender.slopes(model)[0] + price * model.dims / 2)
     fits = [bender.climb(model)]
     # In spare dimensions, a crest that points the wrong way can swing round.
-    while len(fits) <= _SPARE and (raised := bender.raised(fits[-1].model)):
+    while len(fits) <= _SPARE and (raised := bender.probe(fits[-1].model, _FAINT)[1]):
         fits.append(bender.settle(raised, price / 4))
         if fits[-1].value < fits[-2].value + price / 3:
             break
@@ -87,23 +90,24 @@ class _Bender:
                 break
         return fit
 
-    def raised(self, model: Model) -> Model | None:
-        """The model lifted into one more dimension, if a score test finds a mode that clearly wants it.
+    def probe(self, model: Model, least_score: float) -> tuple[float, Model | None]:
+        """What a Newton step in the modes promises, and the model lifted by a dimension if a mode wants it.
 
-        The likelihood is even in the height, so the test is on the height's square.
+        The likelihood is even in a new coordinate, so the score test is on that coordinate's square.
         """
         tiny = 1e-3 * model.odds.unit / np.abs(self.shapes).max()
-        stress = self.slopes(replace(model, x=np.c_[model.x, tiny * self.shapes]))[1][:, model.dims :] / tiny
-        gains, candidates = (part[..., -3:] for part in np.linalg.eigh((stress + stress.T) / 4))
+        _, pull, parameters = self.slopes(replace(model, x=np.c_[model.x, tiny * self.shapes]))
         edges, (strain, root) = self.modes.edges(model.x, model.odds), self._stiffness(model)
+        step, stress = np.r_[pull[:, : model.dims].ravel(), parameters] @ root, pull[:, model.dims :] / tiny
+        gains, candidates = (part[..., -3:] for part in np.linalg.eigh((stress + stress.T) / 4))
         lifts = (self.modes.stretch @ candidates) ** 2 * (edges.pull / (2 * edges.lengths))[:, None]
-        information = np.sum(lifts**2, axis=0)
         # What the other modes and the link could imitate is no evidence.
-        scores = gains / np.sqrt(information - np.sum((lifts.T @ strain @ root) ** 2, axis=1))
-        if scores[k := scores.argmax()] < _CLEAR_SCORE:
-            return None
+        information, imitated = np.sum(lifts**2, axis=0), lifts.T @ strain @ root
+        scores = (gains - imitated @ step) / np.sqrt(information - np.sum(imitated**2, axis=1))
+        if scores[k := scores.argmax()] < least_score or gains[k] <= 0:
+            return step @ step / 2, None
         heights = np.sqrt(gains[k] / information[k]) * self.shapes @ candidates[:, k]
-        return replace(model, x=np.c_[model.x, heights])
+        return step @ step / 2, replace(model, x=np.c_[model.x, heights])
 
     def _stiffness(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
         """The strain of the modes and of the link's parameters, and the inverse root of their stiffness."""

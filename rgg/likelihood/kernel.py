@@ -47,7 +47,7 @@ def sweep(
 
     `tree` is the order of the vertices and where each leaf starts in it, `graph` a CSR pattern, and `table`
     the intercept and slope by piece of the odds, then of the log-odds. `detail` says whether to sum the
-    information, and whether to sum by piece.
+    information (the variance by piece with it), and whether to sum by piece.
     """
     n, dims = len(vertices), vertices.shape[1] - 2
     (order, starts), (indptr, indices) = tree, graph
@@ -161,12 +161,13 @@ def _meet(
                 for m in range(padded):
                     total += work[_PULL + m] * (here - x[m]) * (there - y[m])
                 sums[GRADIENT + (2 + k) * dims + c] += 4 * total
+        for m in range(count if len(bins) else 0):
+            bins[piece[m], 2] += work[_P + m] * (f32(1) - work[_P + m])
     for m in range(count if len(bins) else 0):
         if are_edges:
             bins[piece[m], 0] += 1
         else:
             bins[piece[m], 1] += work[_P + m]
-            bins[piece[m], 2] += work[_P + m] * (f32(1) - work[_P + m])
 
 
 @_compile
