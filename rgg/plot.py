@@ -76,7 +76,14 @@ def rate(sizes: Any, errors: Any, ax: Any = None, label: str = "", **line: Any) 
 
 
 def embedding(result: Any, color: Any = None, ax: Any = None, labels: Any = (), **scatter: Any) -> Any:
-    """Draw the positions of a `Reconstruction`, and name the vertices in `labels`."""
+    """Draw the positions of a `Reconstruction`, and name the vertices in `labels`.
+
+    >>> import rgg
+    >>> found = rgg.reconstruct(rgg.sample(rgg.Circle(), 200, rgg.Exponential(2)).graph, ambient_dim=2)
+    >>> len(embedding(found, labels=[0, 1]).texts)
+    2
+    >>> plt.close()
+    """
     flat = result.positions.shape[1] < 3 or (ax is not None and ax.name != "3d")
     points = np.array(list(result.layout().values())) if flat else result.positions[:, :3]
     ax = cloud(points, color, ax, **scatter)
@@ -86,7 +93,14 @@ def embedding(result: Any, color: Any = None, ax: Any = None, labels: Any = (), 
 
 
 def link_fit(result: Any, ax: Any = None) -> Any:
-    """Draw the rate of edges by fitted distance in a `Reconstruction`: observed, and under its model."""
+    """Draw the rate of edges by fitted distance in a `Reconstruction`: observed, and under its model.
+
+    >>> import rgg
+    >>> found = rgg.reconstruct(rgg.sample(rgg.Circle(), 200, rgg.Exponential(2)).graph, ambient_dim=2)
+    >>> [line.get_label() for line in link_fit(found).lines]
+    ['observed', 'model']
+    >>> plt.close()
+    """
     ax = ax or plt.gca()
     distances, observed, modelled = result.edge_rates()
     ax.plot(distances, observed, "o", markersize=4, label="observed")

@@ -58,7 +58,7 @@ def _read_edges(frame: Any, names: list[str]) -> tuple[sp.coo_array, list[Hashab
         hint = f" pandas takes the id NA for a blank. {_READ_AS_TEXT}" if row.isna().any() else ""
         raise ValueError(
             f"Row {row.name} of the edge table lacks an id: {row.tolist()}. Fill it in or drop the row, "
-            f"and check the separator (`sep=`).{hint}"
+            f"and check the separator (`sep=`) and title rows (`skiprows=`).{hint}"
         )
     _check_shift(ends, nodes)
     _check_header(ends, codes[filled], nodes, bool(named))

@@ -35,8 +35,9 @@ class Search:
             best = simplest([self.trainer.judge(bare), best])
         # With hubs, a fitted link grows a tail heavy enough for any false edges.
         elif (self.trainer.link or not hubs) and (leaps or _has_unlikely_edges(best)):
-            best = simplest([best, self.descend(True, hubs)])
-        return self._among_peaks(best) if hubs and not self.large else best
+            floored = self.descend(True, hubs=False)  # false edges alone can pass for hubs
+            best = simplest([floored, best, self.descend(True, hubs)] if hubs else [best, floored])
+        return best if best.model.terms is None or self.large else self._among_peaks(best)
 
     def descend(self, floor: bool, hubs: bool) -> Trial:
         """Fit with dimensions to spare, where folds can open, and give them up while that costs nothing."""

@@ -125,7 +125,8 @@ def _check(split: Split, trial: Trial, baseline: np.ndarray, link: Link | None) 
             "The link does not fit the graph: at the fitted positions, held-out edges follow quite another "
             "curve. Leave `link` out, and it is estimated."
         )
-    if lead(trial.scores - _LEAST_GAIN, baseline) < 2:
+    # The best of many fits often leads a little by chance, so a small gain must be surer.
+    if gain < _LEAST_GAIN or lead(trial.scores, baseline) < (2 if gain > 10 * _LEAST_GAIN else 3):
         raise NoGeometry(
             f"No geometry found: positions predict {len(baseline):,} held-out edges no better than degrees "
             f"alone do (a gain of {gain:.3f} nats per edge). The graph is not geometric, or too small to tell"

@@ -73,7 +73,9 @@ def check_net(rules: CalibratedRules, found: Survey) -> None:
             f"Too few vertices, or the link does not fit the graph: a cluster is {found.width / mean:.0%} as "
             f"wide as the mean distance, and the limit is {MAX_WIDTH:.0%}. {INSTEAD}"
         )
-    if (uncovered := np.count_nonzero(rules.gap > 1)) > 0:
+    # A net made finer than usual, to close a fold, need only cover as the usual one does.
+    allowed = (CalibratedRules.covered / rules.covered) ** (1 / found.dim)
+    if (uncovered := np.count_nonzero(rules.gap > allowed)) > 0:
         raise ValueError(
             f"The net leaves {uncovered:,} of the vertices uncovered: there are too few vertices around them "
             f"to form a cluster. Remove vertices of very low degree. {INSTEAD}"
