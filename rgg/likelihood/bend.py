@@ -28,15 +28,17 @@ class _Bent(NamedTuple):
 def bend(data: Data, model: Model, dims: range) -> Model:
     """The best bend of `model` in one of the ambient `dims`, or `model` itself if none pays for its modes."""
     bender = _Bender(data, model)
-    # Chance gains up to half a nat for each mode and axis.
-    price = 2.5 * bender.shapes.shape[1]
-    promise, raised = bender.probe(model, _CLEAR)
+    # Chance gains up to half a nat for each mode and axis. In a large graph, a bend that can just be told
+    # from chance is still far too slight to matter beside the errors of the points.
+    size = max(1, data.n / 2000)
+    price = 2.5 * bender.shapes.shape[1] * size
+    promise, raised = bender.probe(model, _CLEAR * size**0.5)
     if promise < price * model.dims / 4 and not raised:
         return model
     held = _Bent(model, bender.slopes(model)[0] + price * model.dims / 2)
     fits = [bender.climb(model)]
     # In spare dimensions, a crest that points the wrong way can swing round.
-    while len(fits) <= _SPARE and (raised := bender.probe(fits[-1].model, _FAINT)[1]):
+    while len(fits) <= _SPARE and (raised := bender.probe(fits[-1].model, _FAINT * size**0.5)[1]):
         fits.append(bender.settle(raised, price / 4))
         if fits[-1].value < fits[-2].value + price / 3:
             break
@@ -65,16 +67,16 @@ class _Bender:
 
     def climb(self, model: Model) -> _Bent:
         """L-BFGS, in coordinates in which the information is about the identity."""
-        root, size = self._stiffness(model)[1], self.shapes.shape[1] * model.dims
+        root = self._stiffness(model)[1]
 
         def at(z: np.ndarray) -> Model:
-            moves, parameters = np.split(root @ z, [size])
+            parameters, moves = np.split(root @ z, [model.odds.parameters.size])
             odds = replace(model.odds, parameters=model.odds.parameters + parameters)
             return replace(model, x=model.x + self.shapes @ moves.reshape(-1, model.dims), odds=odds)
 
         def cost(z: np.ndarray) -> tuple[float, np.ndarray]:
             value, pull, parameters = self.slopes(at(z))
-            return -value, -np.r_[pull.ravel(), parameters] @ root
+            return -value, -np.r_[parameters, pull.ravel()] @ root
 
         # The log-likelihood is about a nat for each arc, so this stops at gains under half a nat.
         options = {"maxfun": 30, "maxcor": 20, "ftol": 0.3 / self.pairs.data.adjacency.nnz}
@@ -98,21 +100,26 @@ class _Bender:
         tiny = 1e-3 * model.odds.unit / np.abs(self.shapes).max()
         _, pull, parameters = self.slopes(replace(model, x=np.c_[model.x, tiny * self.shapes]))
         edges, (strain, root) = self.modes.edges(model.x, model.odds), self._stiffness(model)
-        step, stress = np.r_[pull[:, : model.dims].ravel(), parameters] @ root, pull[:, model.dims :] / tiny
+        step, stress = np.r_[parameters, pull[:, : model.dims].ravel()] @ root, pull[:, model.dims :] / tiny
         gains, candidates = (part[..., -3:] for part in np.linalg.eigh((stress + stress.T) / 4))
         lifts = (self.modes.stretch @ candidates) ** 2 * (edges.pull / (2 * edges.lengths))[:, None]
         # What the other modes and the link could imitate is no evidence.
         information, imitated = np.sum(lifts**2, axis=0), lifts.T @ strain @ root
         scores = (gains - imitated @ step) / np.sqrt(information - np.sum(imitated**2, axis=1))
+        # The root is triangular, so the step's last part is what the modes add to the link alone.
+        promise = np.sum(step[len(parameters) :] ** 2) / 2
         if scores[k := scores.argmax()] < least_score or gains[k] <= 0:
-            return step @ step / 2, None
+            return promise, None
         heights = np.sqrt(gains[k] / information[k]) * self.shapes @ candidates[:, k]
-        return step @ step / 2, replace(model, x=np.c_[model.x, heights])
+        return promise, replace(model, x=np.c_[model.x, heights])
 
     def _stiffness(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
-        """The strain of the modes and of the link's parameters, and the inverse root of their stiffness."""
+        """The strain of the link's parameters and of the modes, and the inverse root of their stiffness."""
         odds, edges = model.odds, self.modes.edges(model.x, model.odds)
         strain = self.modes.strain(edges)
-        prior = block_diag(np.zeros((strain.shape[1],) * 2), odds.precision + np.eye(odds.parameters.size))
-        strain = np.c_[strain, edges.weight[:, None] * odds.jacobian[odds.piece(edges.lengths)]]
+        # A fitted link can undo a change of scale, so rounding would drive the shape to swell for nothing.
+        swell = edges.pull * edges.lengths @ strain * (odds.given is None)
+        held = np.outer(swell, swell) / np.sum((edges.pull * edges.lengths) ** 2)
+        prior = block_diag(odds.precision + np.eye(odds.parameters.size), held)
+        strain = np.c_[edges.weight[:, None] * odds.jacobian[odds.piece(edges.lengths)], strain]
         return strain, inverse_root(strain, prior)
