@@ -1,6 +1,7 @@
 """From the chosen model to the final one: every edge, the surface, and the overall scale."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from math import comb
 
 import numpy as np
@@ -70,6 +71,8 @@ def _find_surface(data: Data, model: Model, dims: range) -> Surface:
     some = slice(None, None, 1 + data.n // 500)
     noise = np.median(np.maximum(np.linalg.eigvalsh(information[some])[:, 0], 1e-300) ** -0.5)
     tree = KDTree(x)
+    # Short edges hold a point to its sheet less firmly than the information says.
+    flat_enough = partial(_flat_enough, tree, some, information, 4 if model.radius > 2 else 2)
 
     def points_within(errors: int, dim: int) -> int:
         count = np.median(tree.query_ball_point(x[some], errors * noise, return_length=True))
@@ -78,7 +81,7 @@ def _find_surface(data: Data, model: Model, dims: range) -> Surface:
     for candidate in range(dims[0], min(dims[-1] + 1, model.dims)):
         # A patch not much wider than the noise would pass for a surface of any dimension.
         forced = candidate == dims[-1]
-        if not forced and not _flat_enough(tree, some, information, candidate, points_within(7, candidate)):
+        if not forced and not flat_enough(candidate, points_within(7, candidate)):
             continue
         best = _on_surface(data, free.model, candidate, points_within(4, candidate))
         while (size := int(2.5 * best.size)) < data.n / 3:
@@ -122,17 +125,21 @@ def _match_edge_count(data: Data, model: Model, link: Link) -> Model:
     return replace(model, x=model.x * (expected / data.adjacency.nnz) ** (1 / max(elasticity, 0.1)))
 
 
-def _flat_enough(tree: KDTree, some: slice, information: np.ndarray, dim: int, size: int) -> bool:
-    """Whether `some` points are about as near to a surface as their errors would leave them."""
+def _flat_enough(tree: KDTree, some: slice, information: np.ndarray, slack: int, dim: int, size: int) -> bool:
+    """Whether `some` points are about as near to a surface as their errors would leave them.
+
+    Each direction across the surface adds 1 to the statistic by chance, and is allowed `slack`.
+    """
     x = tree.data[some]
     # A patch passes through its own anchor too readily, so it is judged on a point halfway out.
     judged = tree.query(x, [size // 3])[1][:, 0]
     moves, _ = Patches(tree, x, dim, size).drop(tree.data[judged], np.arange(len(x)))
     squares = np.einsum("na,nab,nb->n", moves, information[judged], moves)
     across = x.shape[1] - dim
-    # Each direction across adds 1 if the information is right. It overstates how a thin sheet is held.
     # Where the noise is as wide as the shape allows a patch to be, there is evidence for one step at most.
-    return bool(squares.mean() < 4 * across - 1 if size < tree.n // 3 else across == 1 and squares.mean() < 2)
+    if size >= tree.n // 3:
+        return bool(across == 1 and squares.mean() < 2)
+    return bool(squares.mean() < 3 + slack * (across - 1))
 
 
 def _on_surface(data: Data, model: Model, dim: int, size: int) -> Surface:
