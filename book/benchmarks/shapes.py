@@ -69,7 +69,7 @@ CASES = {
         rgg.Linear(0.9, 0.7),
     ),
     "two holes, short logistic": (rgg.Square().weighted(has_room), rgg.Logistic(0.1, 30, 0.9)),
-    # These four were studied while the method was designed.
+    # These four, and the 3-sphere, were studied while the method was designed.
     "cylinder, exponential": (Parametrised(2, cylinder), rgg.Exponential(1.4, 0.6)),
     "Moebius band, exponential": (Parametrised(2, moebius), rgg.Exponential(1.8, 0.7)),
     "wavy loop, power law": (rgg.Curve(wavy_loop), lambda t: 0.7 / (1 + t / 0.5) ** 2),
