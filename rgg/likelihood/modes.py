@@ -37,15 +37,20 @@ def spread_out(x: np.ndarray, count: int) -> tuple[np.ndarray, float]:
 class Modes:
     """Displacements in the span of the coordinates and of `count` Gaussian bumps.
 
-    `basis` is (n, K). The columns of `blends` (K, r) combine it into modes of unit energy.
+    `basis` is (n, K). The columns of `blends` (K, r) combine it into modes of unit energy. A `supple` basis
+    has more and wider bumps, and keeps fainter blends, so that a thin arm can swing without stretching.
     """
 
-    def __init__(self, data: Data, x: np.ndarray, odds: Odds, count: int | None = None) -> None:
+    def __init__(
+        self, data: Data, x: np.ndarray, odds: Odds, count: int | None = None, supple: bool = False
+    ) -> None:
         self.data, self.x, self.odds, dims = data, x, odds, x.shape[1]
         # A very large graph has more scales between a bump and an edge, which neither kind of step reaches.
-        count = count or int(np.clip(len(x) // 6000, 48, 160))
+        count = count or int(np.clip(len(x) // 6000, 100 if supple else 48, 160))
         rows, gap = spread_out(x, min(count, len(x) // 4))
-        scaled = ((x - x.mean(axis=0)) / (1.5 * gap + 1e-3 * odds.unit)).astype(np.float32)
+        scaled = ((x - x.mean(axis=0)) / ((2.5 if supple else 1.5) * gap + 1e-3 * odds.unit)).astype(
+            np.float32
+        )
         squares = np.einsum("nk,nk->n", scaled, scaled)
         self.basis = scaled @ np.c_[2 * scaled[rows].T, np.eye(dims, dtype=np.float32)]
         bumps = self.basis[:, : len(rows)]
@@ -57,8 +62,8 @@ class Modes:
         weight = self.edges(x, odds).pull ** 2
         stretch = (self.basis[i] - self.basis[j]).astype(float)
         energy, vectors = np.linalg.eigh(stretch.T @ (stretch * (weight + 0.1 * weight.mean())[:, None]))
-        # Blends of bumps that nearly vanish on the shape would only magnify its wrinkles.
-        kept = energy > 1e-3 * energy[-1]
+        # Blends of bumps that nearly vanish on the shape would magnify the wrinkles of a curved one.
+        kept = energy > (1e-7 if supple else 1e-3) * energy[-1]
         self.blends = vectors[:, kept] / np.sqrt(energy[kept])
         self.stretch = (stretch @ self.blends).astype(np.float32)
 

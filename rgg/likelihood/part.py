@@ -78,7 +78,8 @@ class Part:
         local += surface.freedom * (covariances(information, None, ridge) - local)
         # A fitted vertex sits where its own edges look most informative.
         local *= (1 + 2 * surface.dim / np.sqrt(data.degrees * data.degrees.mean()))[:, None, None]
-        return local, Modes(data, model.x, model.odds) if model.short_range else None
+        flat = surface.tangents is None
+        return local, Modes(data, model.x, model.odds, supple=flat) if model.short_range else None
 
 
 def fit_part(

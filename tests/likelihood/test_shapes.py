@@ -7,6 +7,7 @@ from scipy.special import expit
 from scipy.stats import spearmanr
 
 import rgg
+from rgg.geometry import sparse_rows
 from rgg.graph import as_graph
 from rgg.likelihood.holdout import Split
 from rgg.likelihood.pairs import Data
@@ -95,3 +96,24 @@ def test_a_gravity_model_with_towns_of_all_sizes_comes_back_as_its_map():
     found, (u, v) = rgg.reconstruct(np.triu(rng.random((n, n)) < p), ambient_dim=2), random_pairs(n)
     assert "hubs" in found.summary()["model"]
     assert spearmanr(found.euclidean(u, v), chord(x[u], x[v]), nan_policy="omit")[0] > 0.9
+
+
+def test_error_bars_on_a_thin_shape_are_near_those_from_the_whole_fisher_matrix():
+    n, link = 900, rgg.Gaussian(0.08, 0.9)
+    horseshoe = rgg.Square().weighted(lambda x: 1.0 * ((np.abs(x[:, 0]) > 0.65) | (x[:, 1] < -0.65)))
+    drawn, (u, v) = rgg.sample(horseshoe, n, link), random_pairs(n, 300)
+
+    def stretches(i, j):
+        along = (drawn.points[i] - drawn.points[j]) / drawn.euclidean(i, j)[:, None]
+        return sparse_rows(np.c_[2 * i, 2 * i + 1, 2 * j, 2 * j + 1], 2 * n, np.c_[along, -along])
+
+    i, j = np.nonzero(np.triu(drawn.euclidean_matrix() < 0.5, 1))
+    t = drawn.euclidean(i, j)
+    strain = stretches(i, j) * (np.sqrt(link(t) / (1 - link(t))) * t / 0.08**2)[:, None]
+    asked = stretches(u, v).toarray().T
+    exact = np.sum(
+        asked * np.linalg.solve((strain.T @ strain).toarray() + 1e-6 * np.eye(2 * n), asked), axis=0
+    )
+    found = rgg.reconstruct(drawn.graph, link, dim=2, ambient_dim=2, progress=False)
+    # Smooth modes are a part of all the ways to move, so they err on the stiff side.
+    assert 0.6 < np.sqrt(np.nanmean(found.stderr(u, v) ** 2) / exact.mean()) < 1.1
