@@ -61,7 +61,7 @@ def polish(data: Data, model: Model, link: Link | None, dims: range, ambient_dim
 
 def _find_surface(data: Data, model: Model, dims: range) -> Surface:
     """Fit every edge, then hold the points to a surface: of the least of `dims` that they allow."""
-    bends = min(50, 800_000 // data.n) if model.terms is None else 0  # with hubs, a tether holds them
+    bends = int(np.clip(800_000 // data.n, 4, 50)) if model.terms is None else 0  # hubs are tethered
     free = _slide(data, model, model.dims, tolerance=2e-3, bends=bends)
     dims = dims[-1:] if data.n < _ENOUGH_FOR_PATCHES else dims
     if dims[0] == model.dims:
