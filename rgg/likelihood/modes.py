@@ -44,7 +44,7 @@ class Modes:
     def __init__(
         self, data: Data, x: np.ndarray, odds: Odds, count: int | None = None, supple: bool = False
     ) -> None:
-        self.data, self.x, self.odds, dims = data, x, odds, x.shape[1]
+        self.data, dims = data, x.shape[1]
         # A very large graph has more scales between a bump and an edge, which neither kind of step reaches.
         count = count or int(np.clip(len(x) // 6000, 100 if supple else 48, 160))
         rows, gap = spread_out(x, min(count, len(x) // 4))
@@ -59,7 +59,8 @@ class Modes:
         np.exp(np.maximum(bumps, -30, out=bumps), out=bumps)
 
         self._ends = i, j = data.some_edges(30 * dims * self.basis.shape[1] + 2000)
-        weight = self.edges(x, odds).pull ** 2
+        self._at_rest = self.edges(x, odds)
+        weight = self._at_rest.pull**2
         stretch = (self.basis[i] - self.basis[j]).astype(float)
         energy, vectors = np.linalg.eigh(stretch.T @ (stretch * (weight + 0.1 * weight.mean())[:, None]))
         # Blends of bumps that nearly vanish on the shape would magnify the wrinkles of a curved one.
@@ -93,7 +94,7 @@ class Modes:
 
     @cached_property
     def _root(self) -> np.ndarray:
-        root = inverse_root(self.strain(self.edges(self.x, self.odds)))
+        root = inverse_root(self.strain(self._at_rest))
         return (self.blends @ root.reshape(self.blends.shape[1], -1)).reshape(-1, len(root))
 
 
