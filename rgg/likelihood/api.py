@@ -11,13 +11,13 @@ from tqdm import tqdm
 
 from rgg.graph import Graph, as_graph, components, pattern
 from rgg.known import read_known
-from rgg.likelihood import verdict
+from rgg.likelihood import paths, verdict
 from rgg.likelihood.data import LARGE, Data, two_sides, with_entries
 from rgg.likelihood.family import as_counts
-from rgg.likelihood.fit import widen
+from rgg.likelihood.fit import fit_every_pair
 from rgg.likelihood.folds import hold_out
 from rgg.likelihood.part import Part
-from rgg.likelihood.peaks import peaks_of
+from rgg.likelihood.peaks import average, peaks_of
 from rgg.likelihood.record import Record
 from rgg.likelihood.result import Reconstruction
 from rgg.likelihood.select import Starts, select
@@ -135,6 +135,8 @@ def fit(
 ) -> tuple[Part, Record]:
     """One component: hold pairs out, start, select, test for geometry, fit every pair, average."""
     data.progress("starts")
+    if dim is None:
+        dim, ambient_dims = paths.dimensions(data, ambient_dims)
     # A step has no slope to draw a misplaced vertex home. A spline stands in, and the link gives the unit.
     curve = None if link is None or is_steep(link) else link
     begin = Starts(Trainer(hold_out(data, rng), curve), ambient_dims, terms, rng)
@@ -152,8 +154,9 @@ def fit(
     data.progress("fitting every pair")
     # More vertices are each better placed, so a patch takes in more of them, but not in proportion.
     patch = int(best.patch * np.sqrt(data.n / len(best.model.x)))
-    model, peaks = widen(data, peaks_of(race, best), len(trainer.folds), patch, rng)
-    return Part.of(data, model, peaks, patch, link), Record.of(trainer, best, race.tried, rivals)
+    model = fit_every_pair(data, trainer, best, patch, rng)
+    model, departures = average(data, model, peaks_of(data, race, best, rng), patch)
+    return Part.of(data, model, departures, patch, link), Record.of(trainer, best, race.tried, rivals)
 
 
 def _fit_like(main: Part, data: Data, link: Link | None, rng: np.random.Generator) -> Part:

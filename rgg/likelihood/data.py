@@ -67,6 +67,12 @@ class Data:
         logs, side = np.log(self.strengths), self.sides.astype(int)
         return logs - (np.bincount(side, logs) / np.maximum(np.bincount(side), 1))[side]
 
+    @property
+    def lengths(self) -> sp.csr_array:
+        """The graph with a length on each edge: short, if it is heavier than its ends' totals predict."""
+        products = np.repeat(self.strengths, self.degrees) * self.strengths[self.graph.indices]
+        return with_entries(self.graph, np.sqrt(products) / self.graph.data)
+
     def subset(self, rows: np.ndarray) -> "Data":
         """The graph induced on sorted `rows`."""
         if len(rows) == self.n:

@@ -1,7 +1,6 @@
-"""From the chosen candidate to the final model: every vertex and pair, the surface, and the mean of peaks."""
+"""From the chosen candidate to the final model: every vertex and pair, on its surface."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,28 +9,29 @@ from scipy.special import expit
 from rgg.likelihood.coarse import WIDE
 from rgg.likelihood.data import LARGE, Data
 from rgg.likelihood.decay import BACKGROUND, LEVEL, NONE, Decay
+from rgg.likelihood.folds import FOLDS, hold_out
 from rgg.likelihood.optimize import climb
-from rgg.likelihood.peaks import Peak, departures, mean_map
 from rgg.likelihood.posterior import Model
 from rgg.likelihood.starts import extend
 from rgg.likelihood.sweep import Sweep
+from rgg.likelihood.trials import Trainer, Trial
 from rgg.metric import chord
 
 TOLERANCE = 3e-3  # nats per vertex in a step: a vertex is then within a tenth of its error of the top
-_ROUGH_STEPS, _PATIENCE, _MAX_STEPS = 8, 8, 400
+_ROUGH_STEPS, _MAX_STEPS = 8, 400
+_PATIENCE, _LONG_PATIENCE = 8, 30  # further steps in which large bends settle, and those that terms soften
+_CROSS_FITS = 4  # rounds, after which the decay has forgotten where it began
 # Level and scale trade against each other, so a link that is further off would not give lengths their unit.
 _LOWEST_LEVEL = 0.85
 _FULL_LEVEL = 0.96  # what blurring a link can cost it
 _SUSPECTS, _ASTRAY = 0.005, 4  # the share of vertices to look at, and short edges past which few edges reach
-# The share of the weight from which a peak is the answer by itself, without hubs and with them. Without, its
-# rivals are mostly twists that came of holding an edge out.
-_DECISIVE = {False: 0.25, True: 0.6}
 _EVIDENCE = 10  # nats that a lower level or a background must gain to be added to a given link
 
 
 def settle(data: Data, model: Model, free: bool = False) -> Model:
     """The top of the posterior's peak."""
     patience = _PATIENCE * (model.short_range and (model.terms is None or data.n > LARGE))
+    patience = _LONG_PATIENCE if model.has_soft_modes(data) else patience
     for steps in (_MAX_STEPS // 10, _MAX_STEPS // 5, _MAX_STEPS):  # the information changes on the way
         climbed = climb(data, model, steps, TOLERANCE, free, patience)
         model = climbed.model
@@ -42,31 +42,12 @@ def settle(data: Data, model: Model, free: bool = False) -> Model:
     )
 
 
-def widen(
-    data: Data, peaks: list[Peak], folds: int, patch: int, rng: np.random.Generator
-) -> tuple[Model, np.ndarray]:
-    """From the peaks, of which the first are the `folds` of the chosen trial, to one model of every pair.
-
-    Also returns how the peaks depart from it (k, n, D).
-    """
-    models = [extended(data, peak.fold.rows, peak.model, rng) for peak in peaks]
+def fit_every_pair(data: Data, trainer: Trainer, best: Trial, patch: int, rng: np.random.Generator) -> Model:
+    """The top of the `best` trial's peak, on a surface of its dimension if there is a `patch` size."""
+    models = [extended(data, f.rows, m, rng) for f, m in zip(trainer.folds, best.models, strict=True)]
     # One fold can end in a twist, so the fit goes on from the one that suits all the pairs best.
-    start = models[0] if folds == 1 else max(models[:folds], key=lambda m: Sweep(data, m.x)(m).values.sum())
-    best, dim = peaks[0], peaks[0].model.dim
-    model = _fitted(data, replace(start, decay=as_given(best.fold.train, best.model)), patch, dim, rng)
-    # The fit to every pair takes the place, and the weight, of the maps on its own peak.
-    apart, weights = np.array([[peak.is_apart(model.x), peak.weight] for peak in peaks]).T
-    maps = [model.x, *(other.x for other in compress(models, apart))]
-    weights = np.r_[max(weights @ (1 - apart), 1), weights[apart > 0]]
-    # Short edges let a surface bend freely, and the mean of two ways to bend it is shorter than either.
-    pliable = patch and model.short_range and model.terms is None
-    if weights[0] < _DECISIVE[model.terms is not None] * weights.sum() and not pliable:
-        model = replace(model, x=mean_map(maps, weights)).on_surface(patch, dim)
-    return model, departures(maps, weights, model.x)
-
-
-def _fitted(data: Data, model: Model, patch: int, dim: int, rng: np.random.Generator) -> Model:
-    """The top of the model's peak, on a surface of dimension `dim` if there is a `patch` size."""
+    model = max(models, key=lambda m: Sweep(data, m.x)(m).values.sum()) if models[1:] else models[0]
+    model = replace(model, decay=as_given(trainer.folds[0].train, best.model))
     free = model.frees_decay(data)
     if model.short_range:
         model = _without_strays(data, model, rng)
@@ -74,9 +55,27 @@ def _fitted(data: Data, model: Model, patch: int, dim: int, rng: np.random.Gener
     if (patch and model.radius < WIDE) or model.terms is not None or data.counts:
         model = climb(data, model, _ROUGH_STEPS, 5 * TOLERANCE).model.with_extent()
     if data.counts and free:
-        i, j, y = data.some_edges(5000)
-        model = model.with_family(model.family.fitted(y.astype(float), model.log_odds(data, i, j)))
-    return settle(data, model.on_surface(patch, dim), free)
+        model = model.with_fitted_size(data)
+    model = model.on_surface(patch, best.model.dim)
+    if model.has_soft_modes(data) and not free and trainer.link is None and len(trainer.folds) > 1:
+        model = _cross_fitted(data, model, rng)
+    return settle(data, model, free)
+
+
+def _cross_fitted(data: Data, model: Model, rng: np.random.Generator) -> Model:
+    """With the decay that every pair asks for when it is held out.
+
+    That of a few folds is noisy enough to bend the map of a small graph, since terms make up for the bend.
+    """
+    trainer = Trainer(hold_out(data, rng, FOLDS), None)
+    trial = Trial("", tuple(model.subset(fold.rows) for fold in trainer.folds))
+    for _ in range(_CROSS_FITS):
+        pairs = zip(trainer.folds, trial.models, strict=True)
+        models = tuple(
+            climb(f.train, m, _ROUGH_STEPS, TOLERANCE, patience=_ROUGH_STEPS).model for f, m in pairs
+        )
+        trial = trainer.judge(replace(trial, models=models))
+    return replace(model, decay=trial.model.decay, family=trial.model.family)
 
 
 def _without_strays(data: Data, model: Model, rng: np.random.Generator) -> Model:

@@ -28,12 +28,12 @@ class Fold:
     local: Local
 
 
-def hold_out(data: Data, rng: np.random.Generator) -> list[Fold]:
-    """As many folds, of as much of the graph, as a steady choice of model takes."""
+def hold_out(data: Data, rng: np.random.Generator, count: int = 0) -> list[Fold]:
+    """A `count` of folds, or else as many, of as much of the graph, as a steady choice of model takes."""
     size = max(_ENOUGH_VERTICES, int(data.n * _ENOUGH_DEGREE / np.median(data.degrees)))
     chosen = np.sort(rng.choice(data.n, size, replace=False)) if size < 0.7 * data.n else np.arange(data.n)
     data, width, folds = data.subset(chosen), HASHES // FOLDS, []
-    for k in range(min(_MOST_FOLDS, 1 + 2 * FOLDS * _ENOUGH_EDGES // data.graph.nnz)):
+    for k in range(count or min(_MOST_FOLDS, 1 + 2 * FOLDS * _ENOUGH_EDGES // data.graph.nnz)):
         train = data.within((k + 1) * width, HASHES - width - 1)
         rows = components(train.graph)[0]
         held = data.within(k * width, width - 1).subset(rows)

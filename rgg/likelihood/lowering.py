@@ -1,22 +1,24 @@
-"""From a trial to starts in one dimension less."""
+"""From a trial to a start in one dimension less."""
 
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from rgg.geometry import principal_coordinates
 from rgg.likelihood.data import LARGE, Data, with_entries
+from rgg.likelihood.paths import straightened
 from rgg.likelihood.posterior import Model
 from rgg.likelihood.race import Race
-from rgg.likelihood.starts import from_pivots, pivot_count
-from rgg.likelihood.trials import Trial
+from rgg.likelihood.trials import Trial, score
 from rgg.metric import chord
 from rgg.surface import unroll
 
+# The power of length that an edge costs. At 1 paths cut across bends; at 2 a few long edges tear the map.
+_DETOUR = 1.5
 
-def lowered(race: Race, trial: Trial) -> list[Trial]:
-    """The trial in one dimension less: its shadow, and the trial unrolled too if the shadow is folded."""
+
+def lowered(race: Race, trial: Trial) -> Trial:
+    """The trial in one dimension less: its shadow, or the trial unrolled if the shadow is folded."""
     folds, dims = race.trainer.folds, trial.model.ambient_dim - 1
 
     def judged(how: str, xs: list[np.ndarray]) -> Trial:
@@ -29,9 +31,9 @@ def lowered(race: Race, trial: Trial) -> list[Trial]:
         or folds[0].train.n > LARGE
         or not trial.beats(shadow, margin=race.margin / 3)
     ):
-        return [shadow]
+        return shadow
     pairs = zip(folds, trial.models, strict=True)
-    return [shadow, judged("unrolled", [_unrolled(fold.train, model, dims) for fold, model in pairs])]
+    return max(shadow, judged("unrolled", [_unrolled(f.train, model, dims) for f, model in pairs]), key=score)
 
 
 def _unrolled(data: Data, model: Model, dims: int) -> np.ndarray:
@@ -42,11 +44,9 @@ def _unrolled(data: Data, model: Model, dims: int) -> np.ndarray:
     """
     if model.terms is None:  # patches are two edges wide, if there is room
         return unroll(model.x, dims, int(min(max(4 * np.median(data.degrees), 40), 20 + data.n / 12)))
-    graph, pivots = data.graph, np.linspace(0, data.n - 1, pivot_count(data.graph)).astype(int)
 
     def lengths(x: np.ndarray) -> np.ndarray:
-        return chord(np.repeat(x, data.degrees, axis=0), x[graph.indices])
+        return chord(np.repeat(x, data.degrees, axis=0), x[data.graph.indices])
 
-    t = lengths(model.x)
-    flat = from_pivots(dijkstra(with_entries(graph, t + t**2), indices=pivots) ** 2, pivots, dims)
-    return flat * np.median(t) / np.median(lengths(flat))
+    flat = straightened(with_entries(data.graph, lengths(model.x) ** _DETOUR), dims)[0]
+    return flat * np.median(lengths(model.x)) / np.median(lengths(flat))

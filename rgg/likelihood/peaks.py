@@ -1,16 +1,19 @@
 """The mean of the posterior's peaks.
 
-A sparse graph with hubs has many maps that predict about equally well, and the best of them changes with the
-seed. Their mean distances change less, and are nearer the truth.
+A sparse graph has many maps that predict about equally well, and the best of them changes with the seed.
+Their mean distances change less, and are nearer the truth.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from rgg.geometry import Similarity
-from rgg.likelihood.folds import Fold
+from rgg.likelihood.data import Data
+from rgg.likelihood.fit import extended
+from rgg.likelihood.layout import mean_map
+from rgg.likelihood.paths import is_flexible, straightened
 from rgg.likelihood.posterior import Model
 from rgg.likelihood.race import ONE_PEAK, Race, difference
 from rgg.likelihood.trials import Trial
@@ -20,33 +23,35 @@ from rgg.likelihood.trials import Trial
 _TEMPERATURE = 4
 _LEAST_WEIGHT = 0.1
 _NOISE = 2  # standard errors of a vertex, by which two fits on one peak seldom differ
-_PIVOTS, _STEPS = 200, 15  # a vertex is laid out by its distances to the pivots, which soon settle
-_BLOCK = 5000  # vertices whose distances to the pivots are held at once
+# The share of the weight from which a peak is the answer by itself, without hubs and with them. Without, its
+# rivals are mostly twists that came of holding an edge out.
+_DECISIVE = {False: 0.25, True: 0.6}
 
 
 @dataclass(frozen=True)
 class Peak:
-    fold: Fold
+    """One fold's `model`, extended to every vertex from the `rows` that it was fitted on."""
+
+    rows: np.ndarray
     model: Model
     weight: float
     noise: float
 
     def is_apart(self, x: np.ndarray) -> bool:
-        """Whether it differs from a map x of every vertex by more than the `noise` of a vertex explains."""
-        return difference(x[self.fold.rows], self.model.x) > np.hypot(
-            ONE_PEAK, _NOISE * self.noise / self.model.radius
-        )
+        """Whether it differs from a map x by more than the `noise` of a vertex explains."""
+        allowed = np.hypot(ONE_PEAK, _NOISE * self.noise / self.model.radius)
+        return difference(x[self.rows], self.model.x[self.rows]) > allowed
 
 
-def peaks_of(race: Race, best: Trial) -> list[Peak]:
+def peaks_of(data: Data, race: Race, best: Trial, rng: np.random.Generator) -> list[Peak]:
     """Each fold's model of `best`, and then of the other trials in its space that do not trail far."""
     found = []
     for trial in [best, *(trial for trial in race.tried if trial.scores is not best.scores)]:
         lead, error = trial.lead(best)
         weight = np.exp(min(lead / error, 0) / _TEMPERATURE)
         if _space(trial.model) == _space(best.model) and weight > _LEAST_WEIGHT:
-            fits = zip(race.trainer.folds, trial.models, strict=True)
-            found += [Peak(fold, model, weight, trial.noise) for fold, model in fits]
+            for fold, model in zip(race.trainer.folds, trial.models, strict=True):
+                found.append(Peak(fold.rows, extended(data, fold.rows, model, rng), weight, trial.noise))
     return found
 
 
@@ -54,22 +59,27 @@ def _space(model: Model) -> tuple[int, bool]:
     return model.ambient_dim, model.terms is None
 
 
-def mean_map(maps: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
-    """The map whose distances are nearest to the weighted mean of theirs, at the scale of the first.
-
-    Coordinates cannot be averaged, since two maps may mirror one region and not the next. This is stress
-    majorisation (SMACOF) against some pivots, from the first map.
-    """
-    x, pivots = maps[0].copy(), np.linspace(0, len(maps[0]) - 1, min(_PIVOTS, len(maps[0]))).astype(int)
-    shares = [w * _radius(x) / _radius(y) / weights.sum() for w, y in zip(weights, maps, strict=True)]
-    for rows in [pivots, *np.array_split(np.arange(len(x)), 1 + len(x) // _BLOCK)]:
-        wanted = sum(share * cdist(y[rows], y[pivots]) for share, y in zip(shares, maps, strict=True))
-        anchors = x[pivots]
-        for _ in range(_STEPS * (1 + 2 * (rows is pivots))):
-            anchors = x[pivots] if rows is pivots else anchors
-            ratios = wanted / (cdist(x[rows], anchors) + 1e-9) / len(pivots)
-            x[rows] = anchors.mean(axis=0) + ratios.sum(axis=1, keepdims=True) * x[rows] - ratios @ anchors
-    return x - x.mean(axis=0)
+def average(data: Data, model: Model, peaks: list[Peak], patch: int) -> tuple[Model, np.ndarray]:
+    """The `model` of every pair, or its mean with other `peaks`, and their departures from it (k, n, D)."""
+    votes, apart = np.array([peak.weight for peak in peaks]), np.array([p.is_apart(model.x) for p in peaks])
+    # The fit to every pair takes the place, and the weight, of the maps on its own peak.
+    maps = [model.x, *(peak.model.x for peak in compress(peaks, apart))]
+    weights = np.r_[max(votes @ ~apart, 1), votes[apart]]
+    # Short edges let a surface bend freely, and the mean of two ways to bend it is shorter than either.
+    pliable = patch and model.short_range and model.terms is None
+    # In a dense graph the likelihood leaves no doubt, and a rival is only a climb that ended in a fold.
+    decisive = weights[0] >= _DECISIVE[model.terms is not None] * weights.sum()
+    alone = pliable or decisive or model.is_firm(data)
+    x = model.x if alone else mean_map(maps, weights)
+    if is_flexible(data, model.ambient_dim):
+        taut, stress = straightened(data.lengths, model.ambient_dim)
+        spread = np.average([difference(x, peak.model.x) ** 2 for peak in peaks], weights=votes)
+        share = spread / (spread + stress**2)  # each of the two maps counts inversely to its variance
+        x = mean_map([x, taut], np.array([1 - share, share]))
+        maps, weights = [*maps, taut], np.r_[(1 - share) * weights, share * weights.sum()]
+    if x is not model.x:
+        model = replace(model, x=x).on_surface(patch)
+    return model, departures(maps, weights, model.x)
 
 
 def departures(maps: list[np.ndarray], weights: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -78,7 +88,3 @@ def departures(maps: list[np.ndarray], weights: np.ndarray, x: np.ndarray) -> np
     return np.array(
         [s * (Similarity.between(y, x)(y) - x) for s, y in zip(scales, maps, strict=True)], np.float32
     )
-
-
-def _radius(x: np.ndarray) -> float:
-    return float(np.sqrt(x.var(axis=0).sum()))

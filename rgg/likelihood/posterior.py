@@ -22,7 +22,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rgg.likelihood.data import Data
+from rgg.likelihood.data import LARGE, Data
 from rgg.likelihood.decay import NONE, Decay
 from rgg.likelihood.family import Family
 from rgg.metric import chord
@@ -34,6 +34,7 @@ SPREAD = 0.7
 _EXTENT = 5  # radii: a narrower prior on positions would draw weakly joined vertices towards the centre
 # With fewer edges, or fewer counts, fitted positions flatter their own pairs and put a step in the decay.
 _DEGREE_PER_PARAMETER = {False: 100, True: 40}
+_EDGES_FOR_SIZE = 5000  # fix it to a few percent
 SHORT_RANGE = 2.5  # the radius, in short edges, beyond which it takes many edges to cross a shape
 
 
@@ -114,6 +115,18 @@ class Model:
         parameters = min(self.dim, 2) + (self.terms is not None)
         return bool(np.median(data.degrees) >= _DEGREE_PER_PARAMETER[data.counts] * parameters)
 
+    def is_firm(self, data: Data) -> bool:
+        """Whether the graph is so dense that its highest peak is the answer."""
+        return self.frees_decay(data) or not data.is_sparse
+
+    def has_soft_modes(self, data: Data) -> bool:
+        """Whether terms nearly make up for some bends of a firm map that is small enough to settle them."""
+        return self.terms is not None and self.is_firm(data) and data.n <= LARGE
+
+    def subset(self, rows: np.ndarray) -> "Model":
+        terms, tangents = (None if each is None else each[rows] for each in (self.terms, self.tangents))
+        return replace(self, x=self.x[rows], terms=terms, tangents=tangents)
+
     def with_extent(self) -> "Model":
         """With a prior on positions if it has terms: a vertex could trade its own for distance."""
         return self if self.terms is None else replace(self, extent=_EXTENT * (1 + self.radius))
@@ -124,6 +137,10 @@ class Model:
             return self
         x, tangents = project(self.x, dim or self.dim, min(patch, len(self.x)))
         return replace(self, x=x, tangents=tangents)
+
+    def with_fitted_size(self, data: Data) -> "Model":
+        i, j, y = data.some_edges(_EDGES_FOR_SIZE)
+        return self.with_family(self.family.fitted(y.astype(float), self.log_odds(data, i, j)))
 
     def with_family(self, family: Family) -> "Model":
         """The same means under another size."""

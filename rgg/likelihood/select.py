@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from rgg.threads import in_threads
 
 # Most trials settle sooner. Where peaks are many, their mean gains nothing from each being climbed further.
 _ROUNDS, _RUGGED_ROUNDS = 8, 2
-_RIVALS = 2  # further starts that are lowered where peaks are many. More cost time and gain little
+_RIVALS = 4  # further starts that are lowered where peaks are many. More cost time and gain little
 _SPARE = 2  # further dimensions, in which the folds of a start can open
 # A start is hopeless if it trails by a quarter of the gain over degrees, kept within these nats per edge.
 _MARGINS = 0.015, 0.3
@@ -124,7 +123,7 @@ def _embedded(race: Race, sheet: Trial, free: Trial, allowed: range) -> Trial:
             return bent[np.argmax(gains)]
     # A dimension may also have led only because it gave room to undo a twist.
     while sheet.model.ambient_dim > max(dim, allowed[0]):
-        if sheet.beats(flat := max(lowered(race, sheet), key=score), margin=race.margin / 3):
+        if sheet.beats(flat := lowered(race, sheet), margin=race.margin / 3):
             break
         flat = on_surface(race, flat, dim)
         if bend_gain(race.trainer, sheet, flat) > 0:
@@ -173,8 +172,7 @@ def _descend(begin: Starts, race: Race, start: str, terms: bool) -> list[Trial]:
         if rivals:  # which peak a start will reach shows only once it has been trained and lowered
             others = [t for t in begin.ranked(dims + 1, terms) if t.start != wider[0].origin]
             wider += in_threads(race.alone, others[:_RIVALS])
-        flat = [*chain(*in_threads(partial(lowered, race), wider))]
-        fits[dims] = race(flat if rivals else [max(flat, key=score)], leader)
+        fits[dims] = race(in_threads(partial(lowered, race), wider), leader)
         # Giving up a spare dimension should help, so if it hurts, the shadow may be folded.
         hurts = dims >= min(enough, allowed[-1]) and fits[dims + 1].score > fits[dims].score
         if dims in allowed and hurts and not rivals:

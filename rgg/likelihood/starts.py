@@ -33,9 +33,7 @@ def starts(data: Data, local: Local, dims: int, rng: np.random.Generator) -> Ite
     if doubtful and hops(graph, local.rows[0]).max() > 4:
         yield "all hops", _by_hops(graph, Local(graph, np.arange(data.n)), dims, rng)
     if (data.counts or data.log_strengths.std() > _UNEVEN) and (depth < _DEEP or data.n <= LARGE):
-        # An edge is short if it is heavier than its ends' totals predict.
-        products = np.repeat(data.strengths, data.degrees) * data.strengths[graph.indices]
-        lengths = np.sqrt(products) / graph.data
+        lengths = data.lengths.data
         pivots = rng.choice(data.n, pivot_count(graph), replace=False, p=data.degrees / graph.nnz)
         d = dijkstra(with_entries(graph, lengths**2), indices=pivots)
         yield "paths", _scaled(d, dims)

@@ -31,6 +31,8 @@ def power(trainer: Trainer, first: Trial) -> float:
     a product of two terms and a decay.
     """
     train = trainer.folds[0].train
+    if train.power <= _LEAST_POWER:
+        return train.power
     trial = trainer.train(first)
     values, odds, decay = trainer.held_edges(trial)
     others = np.c_[np.ones(len(odds)), odds - decay]
@@ -38,7 +40,9 @@ def power(trainer: Trainer, first: Trial) -> float:
     falls = x @ y > _SURE * np.sqrt(2 * np.sum((x * y) ** 2))  # each edge may be listed twice
     if not falls and train.graph.nnz < MAX_DENSITY * train.share * train.n * (train.n - 1):
         return 0
-    return max(train.power / 2, _LEAST_POWER) if trial.model.family.size < 1.1 * SIZES[0] else train.power
+    # On held-out edges a region that the start misplaced passes for scatter, but a sparse fit hides it all.
+    model = trial.model.with_fitted_size(train) if trial.model.is_firm(train) else trial.model
+    return train.power / 2 if model.family.size < 1.1 * SIZES[0] else train.power
 
 
 def degrees_alone(trainer: Trainer, best: Trial, train: bool = True) -> Trial:

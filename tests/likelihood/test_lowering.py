@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rgg
+from rgg.geometry import principal_coordinates
 from rgg.graph import as_graph, components
 from rgg.likelihood.data import Data
 from rgg.likelihood.folds import hold_out
@@ -22,12 +23,9 @@ def test_a_curl_that_folds_its_shadow_is_unrolled(hubs):
     [fold] = hold_out(Data.of(graph[rows][:, rows], None, 0, rng), rng)
     flat, trainer = drawn.points[rows][fold.rows], Trainer([fold], None)
     curled = np.c_[np.cos(2.6 * flat[:, 0]) / 2.6, np.sin(2.6 * flat[:, 0]) / 2.6, flat[:, 1]]
-    trials, (u, v) = (
-        lowered(Race(trainer, 0.3, 1), trainer.begin("truth", [curled], hubs)),
-        random_pairs(len(flat)),
-    )
+    trial, (u, v) = trainer.begin("truth", [curled], hubs), random_pairs(len(flat))
     shadow, unrolled = (
-        relative_error(chord(t.model.x[u], t.model.x[v]), chord(flat[u], flat[v]), rescale=True)
-        for t in trials
+        relative_error(chord(x[u], x[v]), chord(flat[u], flat[v]), rescale=True)
+        for x in (principal_coordinates(curled)[:, :2], lowered(Race(trainer, 0.3, 1), trial).model.x)
     )
     assert unrolled < 0.1 and shadow > 0.2

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.stats import ortho_group
 
-from rgg.likelihood.peaks import departures, mean_map
+from rgg.likelihood.layout import mean_map
+from rgg.likelihood.peaks import departures
 from rgg.oracle.error import relative_error
 
 
