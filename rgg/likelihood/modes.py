@@ -21,6 +21,7 @@ _SLACK_IN_ERRORS, _SLACK, _SLACK_IN_MESH = 1e-4, 0.03, 10
 _BUMPS, _FINE_BUMPS = (20, 48, 160), 100  # the cost grows as their square
 _VERTICES_PER_BUMP = 6000  # a very large graph has more scales between a bump and an edge
 _FAINTEST = 1e-3  # blends that nearly vanish on the shape would magnify the wrinkles of a curved one
+_FAINTEST_IN_ERRORS = 1e-7  # about what float32 resolves
 SUREST = 0.05  # the least 1 - p: an edge that is certain where it lies still resists a long step
 _EDGES_PER_MODE = 25  # enough for a sample of the edges to give the information within about a third
 
@@ -37,6 +38,7 @@ class Strain:
         self.basis = _bumps(
             model.x, min(_FINE_BUMPS if fine else _count(model), data.n // 8), 2.5 if fine else 1.5
         )
+        faintest = _FAINTEST_IN_ERRORS if fine else _FAINTEST
         if model.fixed is not None:
             self.basis[model.fixed] = 0
         dims, decay = model.ambient_dim, model.decay
@@ -50,12 +52,12 @@ class Strain:
         pull, here, there = weight * decay.slope(t), self.basis[i].astype(float), self.basis[j].astype(float)
 
         # A block of modes for each axis, one for the terms if there are any, and one for the decay.
-        moves = _blends(here - there, pull**2 + 0.1 * np.mean(pull**2), 1e-7 if fine else _FAINTEST)
+        moves = _blends(here - there, pull**2 + 0.1 * np.mean(pull**2), faintest)
         moves = moves if model.dim else moves[:, :0]
         blends, stretch = [moves] * dims, (here - there) @ moves
         strains = [stretch * along[:, None] for along in pull / t * offsets.T]
         if model.terms is not None:
-            blends.append(_blends(here + there, weight**2, _FAINTEST))
+            blends.append(_blends(here + there, weight**2, faintest))
             strains.append((here + there) @ blends[-1] * weight[:, None])
         some = self.basis[:: 1 + data.n // 2000].astype(float)
         mass = some.T @ some * (data.n / len(some))

@@ -185,7 +185,7 @@ class Trainer:
 
 
 def _short_edge(held: Data, x: np.ndarray, radius: float) -> float:
-    """One and a half times the lower quartile of the lengths of held-out edges, heavy ones counting more."""
+    """One and a half times the lower quartile of the lengths of held-out edges, each counted by its value."""
     i, j, y = held.some_edges(_SAMPLE)
     lengths = chord(x[i], x[j]) + 1e-3 * radius
-    return 1.5 * float(np.quantile(lengths, 0.25, weights=np.sqrt(y), method="inverted_cdf"))
+    return 1.5 * float(np.quantile(lengths, 0.25, weights=y, method="inverted_cdf"))

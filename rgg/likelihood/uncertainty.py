@@ -32,7 +32,9 @@ class Uncertainty:
         # A fitted vertex sits where its own edges look most informative.
         flattery = 1 + 2 * model.dim / np.sqrt(data.degrees * data.degrees.mean())
         self.local = flattery[:, None, None] * (local + freedom * (loose - local))
-        self.modes = Modes(Strain(data, model, free=True, fine=model.short_range and model.tangents is None))
+        # A thin arm can swing, and terms nearly make up for an inversion: only a fine basis shows how freely.
+        fine = (model.short_range or model.terms is not None) and model.tangents is None
+        self.modes = Modes(Strain(data, model, free=True, fine=fine))
 
     def of_distances(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         x = self.model.x
