@@ -154,8 +154,11 @@ def fit(
     data.progress("fitting every pair")
     # More vertices are each better placed, so a patch takes in more of them, but not in proportion.
     patch = int(best.patch * np.sqrt(data.n / len(best.model.x)))
-    model = fit_every_pair(data, trainer, best, patch, rng)
-    model, departures = average(data, model, peaks_of(data, race, best, rng), patch)
+    peaks = peaks_of(data, race, best, rng)
+    model = fit_every_pair(
+        data, trainer, best, [peak.model for peak in peaks[: len(best.models)]], patch, rng
+    )
+    model, departures = average(data, model, peaks, patch)
     return Part.of(data, model, departures, patch, link), Record.of(trainer, best, race.tried, rivals)
 
 

@@ -42,9 +42,10 @@ def settle(data: Data, model: Model, free: bool = False) -> Model:
     )
 
 
-def fit_every_pair(data: Data, trainer: Trainer, best: Trial, patch: int, rng: np.random.Generator) -> Model:
-    """The top of the `best` trial's peak, on a surface of its dimension if there is a `patch` size."""
-    models = [extended(data, f.rows, m, rng) for f, m in zip(trainer.folds, best.models, strict=True)]
+def fit_every_pair(
+    data: Data, trainer: Trainer, best: Trial, models: list[Model], patch: int, rng: np.random.Generator
+) -> Model:
+    """The top of the `best` trial's peak, from its `models` of every vertex. A surface has a `patch` size."""
     # One fold can end in a twist, so the fit goes on from the one that suits all the pairs best.
     model = max(models, key=lambda m: Sweep(data, m.x)(m).values.sum()) if models[1:] else models[0]
     model = replace(model, decay=as_given(trainer.folds[0].train, best.model))

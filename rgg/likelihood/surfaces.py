@@ -50,7 +50,9 @@ def on_surfaces(race: Race, free: Trial, dim: int | None) -> tuple[list[Trial], 
             break
         trial = race([trial])
         # A true surface of fewer dimensions removes more noise, so it must not merely tie with the last.
-        if dim is None and thinnest > d and len(found) > 1 and found[-1].score > trial.score:
+        # Nor with a free map that hubs have left in clumps, since a curve can pass through those.
+        must_lead = dim is None and thinnest > d and (len(found) > 1 or free.model.terms is not None)
+        if must_lead and found[-1].score > trial.score:
             break
         found.append(trial)
     return found[1:], thinnest
