@@ -1,4 +1,4 @@
-"""Graphs with counts, hubs and stray edges, beside UMAP; and the calls that follow a fit.
+"""Graphs with counts, hubs, stray edges or few cycles, beside UMAP; and the calls that follow a fit.
 
 python book/benchmarks/rough.py [PIECE ...]
 """
@@ -13,7 +13,7 @@ import peers
 import scipy.sparse as sp
 from cases import sparse_link
 from harness import fresh, measure, run
-from scipy.spatial import KDTree
+from scipy.spatial import Delaunay, KDTree
 
 import rgg
 from rgg.graph import components
@@ -57,6 +57,17 @@ def hubs(n):
     drawn = rgg.sample(rgg.Square(), n, sparse_link(rgg.Square(), n, 25, 0.5), spread=1.0, seed=0)
     rows = components(drawn.graph)[0]
     return drawn.graph[rows][:, rows], drawn.points[rows], np.nan
+
+
+def roads(n):
+    """A network with few cycles: the sides of a Delaunay triangulation that are the longest of no triangle."""
+    points = np.random.default_rng(0).random((n, 2))
+    corners = Delaunay(points).simplices
+    u, v = np.sort([corners, np.roll(corners, 1, axis=1)], axis=0)
+    lengths = chord(points[u], points[v])
+    votes = np.where(lengths == lengths.max(axis=1, keepdims=True), -1, 1)
+    graph = sp.csr_array((votes.ravel(), (u.ravel(), v.ravel())), (n, n)) > 0
+    return 1.0 * (graph + graph.T), points, np.nan
 
 
 def counts(n):
@@ -128,7 +139,12 @@ def calls(n):
 
 
 if __name__ == "__main__":
-    sizes = {counts: (2000,), hubs: (10_000, 100_000), beads: (20_000, 100_000, 1_000_000)}
+    sizes = {
+        counts: (2000,),
+        hubs: (10_000, 100_000),
+        roads: (10_000, 100_000),
+        beads: (20_000, 100_000, 1_000_000),
+    }
     run(
         {
             f"rough/{family.__name__}/{n:07}": partial(race, family, n, with_umap=n <= 20_000)

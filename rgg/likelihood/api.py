@@ -49,6 +49,7 @@ def reconstruct(
     The positions maximise the posterior of independent pairs with log-odds `f(|x_i - x_j|) + s_i + s_j`, on
     a smooth surface. Held-out pairs choose the dimensions, and whether there are vertex terms `s` for hubs.
     Where several peaks predict about equally well, as in a sparse graph with hubs, their mean comes back.
+    In a graph with few cycles, such as a road network, shortest paths help to fix the outline and dimensions.
     The choices are made on the largest component, and others of 30 vertices or more are placed with them.
 
     Parameters
@@ -155,10 +156,8 @@ def fit(
     # More vertices are each better placed, so a patch takes in more of them, but not in proportion.
     patch = int(best.patch * np.sqrt(data.n / len(best.model.x)))
     peaks = peaks_of(data, race, best, rng)
-    model = fit_every_pair(
-        data, trainer, best, [peak.model for peak in peaks[: len(best.models)]], patch, rng
-    )
-    model, departures = average(data, model, peaks, patch)
+    models = [peak.model for peak in peaks[: len(trainer.folds)]]
+    model, departures = average(data, fit_every_pair(data, trainer, best, models, patch, rng), peaks, patch)
     return Part.of(data, model, departures, patch, link), Record.of(trainer, best, race.tried, rivals)
 
 

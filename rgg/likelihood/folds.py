@@ -1,12 +1,14 @@
 """Which pairs are held out, to choose a model by."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from rgg.graph import NoGeometry, components
 from rgg.likelihood.data import HASHES, Data
 from rgg.likelihood.shortcuts import Local, without_shortcuts
+from rgg.likelihood.starts import hops
 
 FOLDS = 10
 # A random subset of a dense graph has its geometry. This much of one shows a gentle bend in a torus.
@@ -26,6 +28,12 @@ class Fold:
     train: Data
     held: Data
     local: Local
+
+    @cached_property
+    def depth(self) -> float:
+        """The hops from the busiest vertex to the farthest, by short edges alone."""
+        rows = self.local.rows
+        return hops(self.local.graph, rows[self.train.degrees[rows].argmax()]).max()
 
 
 def hold_out(data: Data, rng: np.random.Generator, count: int = 0) -> list[Fold]:

@@ -31,7 +31,7 @@ def dimensions(data: Data, allowed: range) -> tuple[int | None, range]:
     """
     if data.graph.nnz >= 4 * data.n:
         return None, allowed
-    pivots, lengths = _to_pivots(data.lengths)
+    pivots, lengths = _to_pivots(data.raised(0).lengths)  # weights may yet be set aside
     radii = np.quantile(lengths[lengths > 0], _BALLS)
     dim = max(1, round(np.ptp(np.log(_BALLS)) / (np.ptp(np.log(radii)) + 1e-9)))
     if dim > 2:

@@ -65,21 +65,23 @@ def average(data: Data, model: Model, peaks: list[Peak], patch: int) -> tuple[Mo
     # The fit to every pair takes the place, and the weight, of the maps on its own peak.
     maps = [model.x, *(peak.model.x for peak in compress(peaks, apart))]
     weights = np.r_[max(votes @ ~apart, 1), votes[apart]]
-    # Short edges let a surface bend freely, and the mean of two ways to bend it is shorter than either.
-    pliable = patch and model.short_range and model.terms is None
-    # In a dense graph the likelihood leaves no doubt, and a rival is only a climb that ended in a fold.
-    decisive = weights[0] >= _DECISIVE[model.terms is not None] * weights.sum()
-    alone = pliable or decisive or model.is_firm(data)
-    x = model.x if alone else mean_map(maps, weights)
-    if is_flexible(data, model.ambient_dim):
-        taut, stress = straightened(data.lengths, model.ambient_dim)
-        spread = np.average([difference(x, peak.model.x) ** 2 for peak in peaks], weights=votes)
-        share = spread / (spread + stress**2)  # each of the two maps counts inversely to its variance
-        x = mean_map([x, taut], np.array([1 - share, share]))
-        maps, weights = [*maps, taut], np.r_[(1 - share) * weights, share * weights.sum()]
+    x = model.x if _stands_alone(data, model, weights[0] / weights.sum()) else mean_map(maps, weights)
+    if is_flexible(data, model.ambient_dim):  # the layout by paths joins in, by the inverse of its variance
+        straight, misfit = straightened(data.lengths, model.ambient_dim)
+        variance = np.average([difference(x, peak.model.x) ** 2 for peak in peaks], weights=votes)
+        share = variance / (variance + misfit**2)
+        x = mean_map([x, straight], np.array([1 - share, share]))
+        maps, weights = [*maps, straight], np.r_[(1 - share) * weights, share * weights.sum()]
     if x is not model.x:
         model = replace(model, x=x).on_surface(patch)
     return model, departures(maps, weights, model.x)
+
+
+def _stands_alone(data: Data, model: Model, share: float) -> bool:
+    """Whether a peak with this `share` of the weight is the answer, and its rivals only widen error bars."""
+    # Short edges let a surface bend freely, and the mean of two ways to bend it is shorter than either.
+    pliable = model.tangents is not None and model.short_range and model.terms is None
+    return pliable or model.is_firm(data) or share >= _DECISIVE[model.terms is not None]
 
 
 def departures(maps: list[np.ndarray], weights: np.ndarray, x: np.ndarray) -> np.ndarray:

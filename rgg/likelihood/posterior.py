@@ -116,7 +116,7 @@ class Model:
         return bool(np.median(data.degrees) >= _DEGREE_PER_PARAMETER[data.counts] * parameters)
 
     def is_firm(self, data: Data) -> bool:
-        """Whether the graph is so dense that its highest peak is the answer."""
+        """Whether the graph is so dense that a lower peak is only a climb that ended in a fold."""
         return self.frees_decay(data) or not data.is_sparse
 
     def has_soft_modes(self, data: Data) -> bool:

@@ -13,7 +13,6 @@ from rgg.likelihood.family import Family
 from rgg.likelihood.folds import FOLDS, Fold
 from rgg.likelihood.optimize import climb
 from rgg.likelihood.posterior import Model
-from rgg.likelihood.starts import hops
 from rgg.likelihood.sweep import Sweep
 from rgg.links import Link, reach
 from rgg.metric import chord
@@ -90,10 +89,10 @@ class Trainer:
     def begin(self, start: str, xs: Sequence[np.ndarray], terms: bool) -> Trial:
         """Positions as they are, under the spline that suits them."""
         models = []
-        for fold, x, depth in zip(self.folds, xs, self._depths, strict=True):
+        for fold, x in zip(self.folds, xs, strict=True):
             train, radius = fold.train, float(np.linalg.norm(x.std(axis=0)))
             # A start can collapse short edges, but no shape is much wider than its graph is deep.
-            unit = max(_short_edge(fold.held, x, radius), radius / (depth + 2))
+            unit = max(_short_edge(fold.held, x, radius), radius / (fold.depth + 2))
             # Starts begin in threads, where a shared generator would make the order matter.
             x = (x - x.mean(axis=0)) / unit + _JITTER * np.random.default_rng(0).normal(size=x.shape)
             decay = Decay.guess(train.strengths.mean() / train.n, radius / unit)
@@ -167,12 +166,6 @@ class Trainer:
             return sums.values, sums.bins
         values, tallies = self._tallies[k]
         return sums.values + tallies @ model.family.constant(values) / 2, sums.bins
-
-    @cached_property
-    def _depths(self) -> list[float]:
-        """For each fold, the hops from its busiest vertex to the farthest, by short edges alone."""
-        found = [(fold.local, fold.train.degrees[fold.local.rows].argmax()) for fold in self.folds]
-        return [hops(local.graph, local.rows[busiest]).max() for local, busiest in found]
 
     @cached_property
     def _tallies(self) -> list[tuple[np.ndarray, sp.csr_array]]:

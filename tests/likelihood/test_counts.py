@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 import rgg
 from rgg.metric import chord
@@ -67,3 +67,29 @@ def test_yeast_counts_give_lengths_along_the_chromosome():
     found = rgg.reconstruct(pd.read_csv(YEAST / "counts.csv"), ambient_dim=1)
     kb = pd.read_csv(YEAST / "positions.csv", index_col="node").x[found.nodes].to_numpy()
     assert relative_error(pdist(found.positions), pdist(kb[:, None]), rescale=True) < 0.18
+
+
+def gravity(n, seed, power, scatter=0.0):
+    """Poisson flows between towns of unequal size, at rates with a log-normal `scatter`, and the towns."""
+    rng = np.random.default_rng(seed)
+    towns, size, (i, j) = rng.random((n, 2)), rng.lognormal(0, 0.7, n), np.triu_indices(n, 1)
+    rates = size[i] * size[j] / (0.1 + pdist(towns)) ** power * rng.lognormal(0, scatter, len(i))
+    return sp.csr_array(squareform(1.0 * rng.poisson(rates))), towns
+
+
+def test_error_bars_allow_for_the_inversions_that_terms_hide():
+    covered = []
+    for seed in range(4):
+        (graph, towns), (u, v) = gravity(300, seed, 3), np.triu_indices(300, 1)
+        found = rgg.reconstruct(graph, dim=2, ambient_dim=2)
+        estimate, truth = found.euclidean(u, v), pdist(towns)
+        misses = estimate - truth * (estimate @ estimate) / (estimate @ truth)
+        covered.append(np.mean(np.abs(misses) < 1.96 * found.stderr(u, v)))
+    assert 0.89 < np.mean(covered) < 0.99
+
+
+def test_a_small_table_of_flows_has_one_map_under_every_seed():
+    graph, towns = gravity(90, 0, 2, scatter=0.4)
+    maps = [pdist(rgg.reconstruct(graph, dim=2, ambient_dim=2, seed=seed).positions) for seed in range(4)]
+    gap = max(relative_error(each, maps[0], rescale=True) for each in maps)
+    assert gap < 0.4 * relative_error(maps[0], pdist(towns), rescale=True)

@@ -1,5 +1,7 @@
 """The mean of several maps."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,8 +9,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.stats import ortho_group
 
+import rgg
 from rgg.likelihood.layout import mean_map
-from rgg.likelihood.peaks import departures
+from rgg.likelihood.peaks import Peak, average, departures
 from rgg.oracle.error import relative_error
 
 
@@ -42,3 +45,13 @@ def test_departures_have_the_weighted_mean_square():
     x = rng.normal(size=(2000, 2))
     moves = departures([x, x + rng.normal(0, 0.05, x.shape)], np.array([3.0, 1]), x)
     assert np.mean(moves**2) == pytest.approx(0.05**2 / 4, rel=0.1)
+
+
+@pytest.mark.parametrize(("rate", "dense"), [(1.5, True), (9, False)])
+def test_rivals_move_a_sparse_map_and_only_widen_the_error_bars_of_a_dense_one(rate, dense):
+    drawn = rgg.sample(rgg.Square(), 600, rgg.Exponential(rate), spread=0.7)
+    part = rgg.reconstruct(drawn.graph, dim=2, ambient_dim=2)._main
+    folded = Peak(np.arange(part.data.n), replace(part.model, x=np.abs(part.model.x)), 1, 0)
+    model, moves = average(part.data, part.model, [folded] * 3, 0)
+    assert np.array_equal(model.x, part.model.x) == dense
+    assert np.sqrt(np.mean(moves**2)) > 0.1 * model.radius
