@@ -50,8 +50,7 @@ def fit_every_pair(
     model = max(models, key=lambda m: Sweep(data, m.x)(m).values.sum()) if models[1:] else models[0]
     model = replace(model, decay=as_given(trainer.folds[0].train, best.model))
     free = model.frees_decay(data)
-    if model.short_range:
-        model = _without_strays(data, model, rng)
+    model = _without_strays(data, model, rng)
     # A wide shape's short edges say next to nothing across its surface, so it is not let off it.
     if (patch and model.radius < WIDE) or model.terms is not None or data.counts:
         model = climb(data, model, _ROUGH_STEPS, 5 * TOLERANCE).model.with_extent()
@@ -86,8 +85,9 @@ def _without_strays(data: Data, model: Model, rng: np.random.Generator) -> Model
     """
     fit = Sweep(data, model.x)(model).values / data.strengths
     sound = np.flatnonzero(fit >= np.quantile(fit, _SUSPECTS))
-    x = extend(data.graph, sound, model.x[sound], True, rng)
-    return replace(model, x=np.where(chord(x, model.x)[:, None] > _ASTRAY, x, model.x))
+    x = extend(data.graph, sound, model.x[sound], model.short_range, rng)
+    astray = chord(x, model.x) > min(_ASTRAY, 2 * model.radius)
+    return replace(model, x=np.where(astray[:, None], x, model.x))
 
 
 def extended(data: Data, rows: np.ndarray, model: Model, rng: np.random.Generator) -> Model:

@@ -26,9 +26,6 @@ _MARGINS = 0.015, 0.3
 # In a fine graph a dimension that is w edges wide gains about log(w) nats per edge. One that gains less than
 # this, and that the start did not show, is roughness and no part of the shape.
 _WIDE = 0.5
-# Of the gain over degrees. Real hubs are joined further than their terms explain, and a spare dimension gains
-# up to 8% by bringing them closer. A true one gains more, unless it is thin.
-_MINOR = 0.1
 _EXCESS = 0.1  # of the totals' variance over chance: terms would gain far less from it than matters
 
 
@@ -98,16 +95,8 @@ def _shape(begin: Starts, race: Race, terms: bool, dim: int | None) -> Trial:
     """The best trial with vertex terms, or without: its space, its surface, and then its bends."""
     best = choose(free := _descend(begin, race, begin.first().start, terms))
     smooth, thinnest = on_surfaces(race, best, dim)
-    if terms and dim is None and best.model.dim > 2:
-        thinnest = min(thinnest, _major(race.trainer, free, best))
     sheet = choose(trial for trial in [*free, *smooth] if (dim or 1) <= trial.model.dim <= (dim or thinnest))
     return _embedded(race, sheet, best, begin.ambient_dims)
-
-
-def _major(trainer: Trainer, free: list[Trial], best: Trial) -> int:
-    """The fewest dimensions, from 2, that leave only a minor part of the `best` trial's gain."""
-    enough = best.score - _MINOR * abs(best.lead(degrees_alone(trainer, best, train=False))[0])
-    return max(2, min(trial.model.dim for trial in free if trial.score >= enough))
 
 
 def _rounds(begin: Starts, dim: int | None) -> int:
