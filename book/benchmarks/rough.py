@@ -60,7 +60,7 @@ def hubs(n):
 
 
 def roads(n):
-    """A network with few cycles: the sides of a Delaunay triangulation that are the longest of no triangle."""
+    """Few cycles: the sides of a Delaunay triangulation that are the longest of no triangle."""
     points = np.random.default_rng(0).random((n, 2))
     corners = Delaunay(points).simplices
     u, v = np.sort([corners, np.roll(corners, 1, axis=1)], axis=0)

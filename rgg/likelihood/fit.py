@@ -79,12 +79,15 @@ def _cross_fitted(data: Data, model: Model, rng: np.random.Generator) -> Model:
 
 
 def _without_strays(data: Data, model: Model, rng: np.random.Generator) -> Model:
-    """The worst-fitting vertices moved back among their neighbours, if they are far from them.
+    """The worst-fitting and the outermost vertices moved back to their neighbours, if they are far away.
 
     Under a background, a vertex that started in the wrong place feels no pull from the right one.
     """
     fit = Sweep(data, model.x)(model).values / data.strengths
-    sound = np.flatnonzero(fit >= np.quantile(fit, _SUSPECTS))
+    reach = np.linalg.norm(model.x - model.x.mean(axis=0), axis=1)
+    sound = np.flatnonzero(
+        (fit >= np.quantile(fit, _SUSPECTS)) & (reach <= np.quantile(reach, 1 - _SUSPECTS))
+    )
     x = extend(data.graph, sound, model.x[sound], model.short_range, rng)
     astray = chord(x, model.x) > min(_ASTRAY, 2 * model.radius)
     return replace(model, x=np.where(astray[:, None], x, model.x))

@@ -19,4 +19,5 @@ def test_a_vertex_that_was_thrown_where_the_decay_is_flat_comes_back(link):
     x[0] += 30 * part.model.radius
     thrown, trainer = replace(part.model, x=x), Trainer(hold_out(part.data, rng), None)
     fitted = fit_every_pair(part.data, trainer, Trial("", (thrown,)), [thrown], 0, rng)
-    assert np.linalg.norm(fitted.x[0] - part.model.x[0]) < 0.3 * part.model.radius
+    before, after = (np.linalg.norm(m.x - m.x[0], axis=1) / m.radius for m in (part.model, fitted))
+    assert np.abs(after - before).mean() < 0.2
