@@ -25,6 +25,7 @@ _CROSS_FITS = 4  # rounds, after which the decay has forgotten where it began
 _LOWEST_LEVEL = 0.85
 _FULL_LEVEL = 0.96  # what blurring a link can cost it
 _SUSPECTS, _ASTRAY = 0.005, 4  # the share of vertices to look at, and short edges past which few edges reach
+_THROWN = 5  # radii from the centre, which no shape reaches
 _EVIDENCE = 10  # nats that a lower level or a background must gain to be added to a given link
 
 
@@ -79,15 +80,13 @@ def _cross_fitted(data: Data, model: Model, rng: np.random.Generator) -> Model:
 
 
 def _without_strays(data: Data, model: Model, rng: np.random.Generator) -> Model:
-    """The worst-fitting and the outermost vertices moved back to their neighbours, if they are far away.
+    """Vertices that fit worst, or lie off the map, moved back among their neighbours if those are far.
 
     Under a background, a vertex that started in the wrong place feels no pull from the right one.
     """
     fit = Sweep(data, model.x)(model).values / data.strengths
     reach = np.linalg.norm(model.x - model.x.mean(axis=0), axis=1)
-    sound = np.flatnonzero(
-        (fit >= np.quantile(fit, _SUSPECTS)) & (reach <= np.quantile(reach, 1 - _SUSPECTS))
-    )
+    sound = np.flatnonzero((fit >= np.quantile(fit, _SUSPECTS)) & (reach < _THROWN * model.radius))
     x = extend(data.graph, sound, model.x[sound], model.short_range, rng)
     astray = chord(x, model.x) > min(_ASTRAY, 2 * model.radius)
     return replace(model, x=np.where(astray[:, None], x, model.x))
